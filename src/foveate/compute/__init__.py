@@ -1,0 +1,1 @@
+"""What compiled kernels stand on: vectors, atomics, caching and threads. Knows no pictures."""

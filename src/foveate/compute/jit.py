@@ -1,0 +1,71 @@
+"""Decorators that compile with numba, and keep the machine code between runs."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core import event
+
+from foveate.compute.lanes import WIDTH
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a kernel, pasted into its callers. It may not allocate."""
+    return cast(Function, njit(forceinline=True, **_CALLED_BY_KERNELS)(function))
+
+
+def routine(function: Function) -> Function:
+    """A piece of a kernel that is too large to paste into its callers. It may not allocate."""
+    return cast(Function, njit(**_CALLED_BY_KERNELS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """A cached function that Python calls, and that runs without the interpreter lock.
+
+    numba caches beside the source or, if that is read-only, in the user's cache folder.
+    """
+    # numba notices edits to the function's own file alone, but names the cache after this.
+    function.__qualname__ += f"_{WIDTH}_{_source_digest()}"
+    compiled = njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        log.info("No folder is writable for compiled code; set NUMBA_CACHE_DIR to keep it.")
+    return cast(Function, compiled)
+
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLED_BY_KERNELS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+
+
+@cache
+def _source_digest() -> str:
+    """Of every module that holds compiled code: this package, and those named `_*.py`."""
+    here = Path(__file__).parent
+    sources = sorted({*here.glob("*.py"), *here.parent.glob("*/_[a-z]*.py")})
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+class _Announcer(event.Listener):
+    """numba raises the compile event only when its cache has missed."""
+
+    announced = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.announced and event.data["dispatcher"].__module__.startswith("foveate."):
+            self.announced = True
+            log.warning("Compiling Foveate for this processor. This happens once.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

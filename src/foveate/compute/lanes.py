@@ -1,0 +1,155 @@
+"""A SIMD register as a numba value: LLVM's auto-vectoriser does not reach these loops' speed.
+
+Memory is addressed by a raw pointer and an offset in elements; nothing is bounds-checked. No
+operation has fast-math flags, so a value depends on its operands alone, never on its position.
+"""
+
+import operator
+import os
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Lanes = Any
+Pointer = Any
+
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+    ","
+)
+_NATIVE = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
+
+# LLVM splits vectors that are too wide, so the tests can run any width on any processor.
+WIDTH = int(os.environ.get("FOVEATE_LANES", _NATIVE))
+REGISTERS = (
+    32 if WIDTH == 16 or binding.get_process_triple().startswith(("aarch64", "arm64")) else 16
+)
+VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_lanes = _LanesType("Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, VECTOR)
+
+
+def emit_load(builder: Any, pointer: Any, offset: Any) -> Any:
+    return builder.load(
+        builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer()), align=4
+    )
+
+
+def emit_store(builder: Any, pointer: Any, offset: Any, value: Any) -> None:
+    builder.store(
+        value, builder.bitcast(builder.gep(pointer, [offset]), VECTOR.as_pointer()), align=4
+    )
+
+
+def emit_splat(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(VECTOR(None), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def emit_fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    kind = ir.FunctionType(VECTOR, [VECTOR] * 3)
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
+    return builder.call(function, [a, b, c])
+
+
+def operation(function: Any) -> Any:
+    """numba's `intrinsic`, whose typing context is no argument to its callers."""
+    return intrinsic(function)
+
+
+@operation
+def address(_: Any, array: Any) -> Any:
+    """A pointer to the first element. The caller keeps the array alive."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+@operation
+def shifted(_: Any, pointer: Any, offset: Any) -> Any:
+    return pointer(pointer, types.intp), lambda c, builder, s, args: builder.gep(args[0], args[1:])
+
+
+@operation
+def recast(_: Any, pointer: Any, kind: Any) -> Any:
+    """The same address, as a pointer to a NumPy scalar type."""
+    result = types.CPointer(kind.instance_type)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(result))
+
+    return result(pointer, kind), emit
+
+
+@operation
+def load(_: Any, pointer: Any, offset: Any) -> Any:
+    return _lanes(pointer, types.intp), lambda c, builder, s, args: emit_load(builder, *args)
+
+
+@operation
+def store(_: Any, pointer: Any, offset: Any, value: Any) -> Any:
+    signature = types.void(pointer, types.intp, _lanes)
+    return signature, lambda c, builder, s, args: emit_store(builder, *args)
+
+
+@operation
+def store_each(_: Any, pointer: Any, step: Any, values: Any) -> Any:
+    """Store a tuple of vectors `step` apart. A loop over a tuple would keep it out of registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for i, value in enumerate(cgutils.unpack_tuple(builder, args[2])):
+            emit_store(builder, args[0], builder.mul(args[1], args[1].type(i)), value)
+
+    return types.void(pointer, types.intp, values), emit
+
+
+@operation
+def splat(_: Any, scalar: Any) -> Any:
+    return _lanes(types.float32), lambda c, builder, s, args: emit_splat(builder, *args)
+
+
+@operation
+def fma(_: Any, scalar: Any, vector: Any, addend: Any) -> Any:
+    """scalar * vector + addend, in one instruction where the processor has it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return emit_fma(builder, emit_splat(builder, args[0]), args[1], args[2])
+
+    return _lanes(types.float32, _lanes, _lanes), emit
+
+
+@operation
+def relu(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zero = VECTOR(None)
+        return builder.select(builder.fcmp_ordered(">", args[0], zero), args[0], zero)
+
+    return _lanes(_lanes), emit
+
+
+def _define(python_operator: Any, instruction: str) -> None:
+    type_callable(python_operator)(lambda _: lambda a, b: _lanes if a == b == _lanes else None)
+    lower_builtin(python_operator, _LanesType, _LanesType)(
+        lambda c, builder, s, args: getattr(builder, instruction)(*args)
+    )
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

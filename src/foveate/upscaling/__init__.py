@@ -1,0 +1,1 @@
+"""Enlargement: the unrolled solver, and plain resampling."""

@@ -1,0 +1,47 @@
+"""Selectivity: each 4x4 block runs as many steps as its detail calls for."""
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.upscaling._depth import sum_detail, trace_work
+from foveate.upscaling._rows import as_bytes
+
+BLOCK = 4
+CELL_ROWS_PER_TASK = 64
+
+
+def block_detail(picture: np.ndarray, workers: Workers) -> np.ndarray:
+    """The RMS of luma minus its 3x3 mean, in grey levels, over the 8x8 pixels around each block."""
+    rows, columns = (-(-side // BLOCK) for side in picture.shape[:2])
+    cells, source = np.zeros((rows + 1, columns + 1)), as_bytes(picture)
+
+    def fill(first: int) -> None:
+        scratch = np.zeros((5, 3 * (BLOCK * columns + 2)), np.float32)
+        sum_detail(source, first, cells[first : first + CELL_ROWS_PER_TASK], scratch)
+
+    workers.each(fill, range(0, rows + 1, CELL_ROWS_PER_TASK))
+    pairs = cells[1:] + cells[:-1]
+    return np.sqrt((pairs[:, 1:] + pairs[:, :-1]) / (_window(rows)[:, None] * _window(columns)))
+
+
+def _window(blocks: int) -> np.ndarray:
+    """How many of the 8 pixels around each block lie inside the picture."""
+    inside = np.full(blocks, 8)
+    inside[0] -= 2
+    inside[-1] -= 2
+    return inside
+
+
+def block_depth(
+    picture: np.ndarray, steps: int, tolerance: float, jpeg: float, workers: Workers
+) -> np.ndarray:
+    """(detail + JPEG strength) / tolerance, rounded down, and at most `steps`."""
+    energy = block_detail(picture, workers) + (jpeg + 1e-3)
+    return np.minimum(energy / max(tolerance, 1e-9), steps).astype(np.int32)
+
+
+def needed_work(depth: np.ndarray, wanted: np.ndarray, steps: int) -> np.ndarray:
+    """The steps that bear on the wanted blocks, with a border of one block; -1 for none at all."""
+    work, demand = np.full((2, depth.shape[0] + 2, depth.shape[1] + 2), -1, np.int32)
+    trace_work(depth, wanted, steps, work, demand)
+    return work

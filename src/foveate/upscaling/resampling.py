@@ -1,0 +1,84 @@
+"""Separable resampling of any rectangle, with Pillow's conventions.
+
+Pixel centres lie at half-integers, a filter widens when it reduces, and its weights are
+renormalised at the border.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.compute.memory import LINE, aligned
+from foveate.compute.workers import Workers
+from foveate.upscaling._rows import as_bytes, resample_rows
+
+ROWS_PER_TASK = 96
+
+
+class Filter(NamedTuple):
+    radius: float
+    weight: Callable[[np.ndarray], np.ndarray]  # of the distance, 0..radius
+
+
+BILINEAR = Filter(1, lambda d: 1 - d)
+BICUBIC = Filter(
+    2, lambda d: np.where(d < 1, (1.5 * d - 2.5) * d * d + 1, ((-0.5 * d + 2.5) * d - 4) * d + 2)
+)
+LANCZOS = Filter(3, lambda d: np.sinc(d) * np.sinc(d / 3))
+
+
+def gaussian(sigma: float) -> Filter:
+    return Filter(3 * sigma, lambda d: np.exp(-0.5 * (d / sigma) ** 2))
+
+
+class Taps(NamedTuple):
+    """Output pixel i is the sum over k of weights[i, k] * source[first[i] + k]; k comes in pairs."""
+
+    first: np.ndarray
+    weights: np.ndarray
+
+    def span(self, length: int) -> tuple[int, int]:
+        """The source pixels that are read."""
+        return max(int(self.first[0]), 0), min(int(self.first[-1]) + self.weights.shape[1], length)
+
+    def counted_from(self, origin: int) -> "Taps":
+        return Taps(self.first - origin, self.weights)
+
+
+@lru_cache(maxsize=16)  # every strip of a picture has the same taps across
+def taps(shape: Filter, source: int, target: int, start: int, stop: int) -> Taps:
+    """For pixels start..stop of an axis that is resampled from `source` to `target` pixels."""
+    stretch = max(source / target, 1)
+    reach = shape.radius * stretch
+    # Whole numbers first, so that a pixel's phase is exact however far from the origin it lies.
+    whole, part = np.divmod((2 * np.arange(start, stop) + 1) * source - target, 2 * target)
+    phase = part / (2 * target)
+    offsets = np.floor(phase - reach).astype(np.intp)[:, None] + np.arange(
+        1, 2 * int(np.ceil(reach)) + 1
+    )
+    distance, positions = abs(offsets - phase[:, None]) / stretch, whole[:, None] + offsets
+    weights = shape.weight(distance) * (
+        (distance < shape.radius) & (positions >= 0) & (positions < source)
+    )
+    return Taps(
+        positions[:, 0].copy(), (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+    )
+
+
+def resample(picture: np.ndarray, across: Taps, down: Taps, workers: Workers) -> np.ndarray:
+    """Filter a [height, width, channels] picture into one of the same type, clamped to its range."""
+    source, channels = as_bytes(np.ascontiguousarray(picture)), picture.shape[2]
+    out = np.empty((len(down.first), len(across.first), channels), picture.dtype)
+    pitch = out.shape[1] * channels + LINE
+    reading = (across.first[-1] - across.first[0] + across.weights.shape[1]) * channels + LINE
+
+    def fill(top: int) -> None:
+        first, weights = (part[top : top + ROWS_PER_TASK] for part in down)
+        rows = aligned((first[-1] - first[0] + weights.shape[1]) * pitch + max(reading, pitch))
+        target = as_bytes(out[top : top + ROWS_PER_TASK])
+        resample_rows(source, (across.first, across.weights), (first, weights), target, rows)
+
+    workers.each(fill, range(0, len(out), ROWS_PER_TASK))
+    return out

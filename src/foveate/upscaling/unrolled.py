@@ -1,0 +1,152 @@
+"""Unrolled convolutional sparse coding (LISTA, Gregor and LeCun 2010).
+
+    b   = encoder * x                          correlation with the low-resolution dictionary
+    z_0 = relu(b + t_0)
+    z_k = relu(S_k * z_(k-1) + b/2 + t_k)      one shrinkage step; a 4x4 block stops at its depth
+    out = bicubic(x) + shuffle(decoder * z)    synthesis with the high-resolution dictionary
+
+x is full-range YCbCr in -0.5..0.5, with its edge repeated up to whole blocks. Every filter is
+3x3. Codes are zero outside the picture, and t_k = thresholds[k] + response[k] @ damage.
+"""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from threading import Event
+
+import numpy as np
+
+from foveate.compute.memory import LINE, aligned
+from foveate.compute.workers import Workers
+from foveate.geometry import Rectangle
+from foveate.models import UnrolledModel
+from foveate.upscaling._rows import as_bytes
+from foveate.upscaling._steps import Job, Scratch
+from foveate.upscaling._wavefront import TILE_COLUMNS, TILE_ROWS, WAITING, advance
+from foveate.upscaling._winograd import CHUNK, SPECTRA_CHUNK, transformed
+from foveate.upscaling.damage import Damage
+from foveate.upscaling.depth import BLOCK, block_depth, needed_work
+from foveate.upscaling.resampling import BICUBIC, taps
+
+YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+BLOCKS_PER_THREAD = 100  # with fewer, starting a thread costs more than it saves
+
+
+def reach(model: UnrolledModel) -> int:
+    """How many blocks away the input still bears on a block of the result, rounding included."""
+    return model.steps + 2
+
+
+def restore(
+    picture: np.ndarray,
+    model: UnrolledModel,
+    area: Rectangle,
+    *,
+    tolerance: float,
+    damage: Damage,
+    weight: np.ndarray | None,
+    workers: Workers,
+) -> np.ndarray:
+    """The `area` of the enlarged picture: the same bits, whatever the area and the threads.
+
+    `picture` is [height, width, 1 or 3] of uint8, uint16, or float32 in 0..1, and so is the
+    result. `weight` is [height, width] uint8: the share of the restored detail that each pixel
+    gets. Blocks where it is all zero are plain bicubic, and run no steps.
+    """
+    picture = np.ascontiguousarray(picture)
+    depth = block_depth(picture, model.steps, tolerance, damage.jpeg, workers)
+    rows, columns = depth.shape
+    shares = np.zeros((BLOCK * rows, BLOCK * columns), np.uint8)
+    shares[: picture.shape[0], : picture.shape[1]] = 255 if weight is None else weight
+    selected = np.bitwise_or.reduce(shares.view(np.uint32).reshape(rows, BLOCK, columns), 1) > 0
+    wanted, blocks = np.zeros_like(selected), area.cells(BLOCK * model.scale).slices
+    wanted[blocks] = selected[blocks]
+
+    stages = model.steps + 2
+    sweeps, per_sweep = (
+        -(-(columns + stages - 1) // TILE_COLUMNS),
+        -(-(rows + stages - 1) // TILE_ROWS),
+    )
+    threads = min(workers.threads, 1 + rows * columns // BLOCKS_PER_THREAD)
+    open_sweeps = 1 + -(-(threads - 1) // per_sweep)
+    ring, block = min(open_sweeps * TILE_COLUMNS + stages, columns), BLOCK * BLOCK * model.atoms
+    codes = aligned(block + ring * rows * 3 * block, zeroed=False)
+    codes[:block] = 0
+
+    out = np.empty((area.size.height, area.size.width, picture.shape[2]), picture.dtype)
+    width, height = BLOCK * columns, BLOCK * rows
+    job = Job(
+        as_bytes(picture),
+        shares,
+        wanted,
+        needed_work(depth * selected, wanted, model.steps),
+        block + np.arange(-1, columns + 1) % ring * (rows * 3 * block),
+        codes,
+        _filters(model, picture.shape[2]),
+        model.thresholds + (model.response * damage.vector).sum(2),
+        model.scale,
+        area.left,
+        area.top,
+        *taps(BICUBIC, width, width * model.scale, area.left, area.right),
+        *taps(BICUBIC, height, height * model.scale, area.top, area.bottom),
+        as_bytes(out),
+    )
+    _run(
+        job, np.zeros((sweeps, per_sweep), np.int64), open_sweeps, Workers(threads, workers.report)
+    )
+    return out
+
+
+def _run(job: Job, progress: np.ndarray, open_sweeps: int, workers: Workers) -> None:
+    stop = Event()
+
+    def work(listener: Workers) -> None:
+        try:
+            scratch, done = _scratch(job), 0
+            while done < progress.size and not stop.is_set():
+                outcome = advance(job, scratch, progress, open_sweeps, done)
+                if outcome == WAITING:
+                    time.sleep(1e-5)
+                else:
+                    done = outcome
+                    listener.report(done / progress.size)
+        finally:
+            stop.set()
+
+    with ThreadPoolExecutor(workers.threads) as pool:
+        try:
+            others = [pool.submit(work, workers.silent) for _ in range(workers.threads - 1)]
+            work(workers)
+        finally:
+            stop.set()
+    for other in others:
+        other.result()
+
+
+def _scratch(job: Job) -> Scratch:
+    channels, atoms = job.picture.shape[2], job.thresholds.shape[1]
+    outputs = -(-(job.scale**2) * channels // CHUNK) * CHUNK
+    height, width = BLOCK * TILE_ROWS, BLOCK * TILE_COLUMNS
+    pitch = (width + 4) * job.scale * channels + LINE
+    return Scratch(
+        blocks=np.empty((TILE_ROWS * TILE_COLUMNS, 2), np.intp),
+        spectra=aligned(max(atoms, outputs) // CHUNK * SPECTRA_CHUNK),
+        pixels=aligned((height + 4) * pitch),
+        detail=aligned(height * width * outputs),
+        row=aligned(pitch),
+    )
+
+
+@lru_cache(maxsize=8)
+def _filters(model: UnrolledModel, channels: int) -> np.ndarray:
+    """All the model's filters, transformed, with the colour conversions folded in."""
+    to_ycbcr, from_ycbcr = (
+        (YCBCR, np.linalg.inv(YCBCR)) if channels == 3 else (np.eye(3, 1), np.eye(1, 3))
+    )
+    encoder = np.einsum("aiyx,ic->acyx", model.encoder, to_ycbcr / 255)
+    by_plane = model.decoder.reshape(3, -1, model.atoms, 3, 3)
+    decoder = np.einsum("ci,ipayx->pcayx", from_ycbcr * 255, by_plane).reshape(
+        -1, model.atoms, 3, 3
+    )
+    parts = [transformed(filters) for filters in (encoder, *model.inhibition, decoder)]
+    return np.concatenate(parts, out=aligned(sum(map(len, parts)), zeroed=False))
