@@ -1,0 +1,56 @@
+"""Foveate: a fast, faithful photo upscaler that spends its work where people look."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from foveate.errors import FoveateError, ModelError, OptionError, OutputError, PictureError
+
+if TYPE_CHECKING:
+    from foveate.models import load_model, save_model
+    from foveate.pictures.limits import Limits
+    from foveate.pipeline.analysis import analyse
+    from foveate.pipeline.files import upscale_file
+    from foveate.pipeline.in_memory import upscale
+    from foveate.pipeline.options import Options, Output
+    from foveate.pipeline.plan import Plan
+
+__all__ = [
+    "FoveateError",
+    "Limits",
+    "ModelError",
+    "OptionError",
+    "Options",
+    "Output",
+    "OutputError",
+    "PictureError",
+    "Plan",
+    "analyse",
+    "load_model",
+    "save_model",
+    "upscale",
+    "upscale_file",
+]
+
+# Imported on first use, so that `foveate --help` does not wait for numba.
+_HOMES = {
+    "Limits": "pictures.limits",
+    "Options": "pipeline.options",
+    "Output": "pipeline.options",
+    "Plan": "pipeline.plan",
+    "analyse": "pipeline.analysis",
+    "load_model": "models",
+    "save_model": "models",
+    "upscale": "pipeline.in_memory",
+    "upscale_file": "pipeline.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'foveate' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"foveate.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,8 @@
 """The exceptions whose messages are written for users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FoveateError(Exception):
     """Something that the user can put right. The message is one line that names the cause."""
@@ -19,3 +22,13 @@ class ModelError(FoveateError, ValueError):
 
 class OutputError(FoveateError):
     """A result cannot be written where or how it was asked for."""
+
+
+@contextmanager
+def naming(what: object) -> Iterator[None]:
+    """Begin the message of an error with the file that it is about."""
+    try:
+        yield
+    except FoveateError as error:
+        error.args = (f"{what}: {error}",)
+        raise

@@ -1,5 +1,6 @@
 """The weights of the unrolled solver."""
 
+import hashlib
 import math
 from dataclasses import dataclass, field
 
@@ -57,3 +58,10 @@ class UnrolledModel:
     @property
     def scale(self) -> int:
         return math.isqrt(len(self.decoder) // 3)
+
+    @property
+    def digest(self) -> str:
+        """Equal for models with equal weights."""
+        return hashlib.sha256(
+            b"".join(getattr(self, name).tobytes() for name in ARRAYS)
+        ).hexdigest()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.compute.jit import inlined, routine
+from foveate.compute.jit import inlined
 from foveate.compute.lanes import (
     WIDTH,
     Lanes,
@@ -28,7 +28,6 @@ from foveate.upscaling._winograd import (
     BLOCK_CHUNK,
     CHUNK,
     GROUP,
-    SPECTRA_CHUNK,
     Four,
     collect,
     multiply,

@@ -29,6 +29,7 @@ BICUBIC = Filter(
 LANCZOS = Filter(3, lambda d: np.sinc(d) * np.sinc(d / 3))
 
 
+@lru_cache
 def gaussian(sigma: float) -> Filter:
     return Filter(3 * sigma, lambda d: np.exp(-0.5 * (d / sigma) ** 2))
 
@@ -82,3 +83,9 @@ def resample(picture: np.ndarray, across: Taps, down: Taps, workers: Workers) ->
 
     workers.each(fill, range(0, len(out), ROWS_PER_TASK))
     return out
+
+
+def blurred(picture: np.ndarray, sigma: float) -> np.ndarray:
+    height, width = picture.shape[:2]
+    across, down = (taps(gaussian(sigma), side, side, 0, side) for side in (width, height))
+    return resample(picture, across, down, Workers())

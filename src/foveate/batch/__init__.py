@@ -1,0 +1,1 @@
+"""Many files: naming, resuming, and sharing them out among cores or machines."""

@@ -1,0 +1,103 @@
+"""Carrying out one task, on this machine or another, up to a finished draft."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from foveate.atomic import Draft, Stamp, check_target
+from foveate.batch.record import Entry, digest
+from foveate.batch.tasks import Order, Outcome, Status, Task
+from foveate.errors import FoveateError
+from foveate.pipeline.files import Conversion
+from foveate.pipeline.plan import Progress
+
+# Given a picture's megapixels, waits for its turn and yields how many threads it may use.
+Turn = Callable[[float], AbstractContextManager[int]]
+
+
+def make(
+    task: Task, order: Order, turn: Turn | None = None, progress: Progress | None = None
+) -> Outcome:
+    """Whatever goes wrong with one file is that file's outcome, and stops no other."""
+    start = time.perf_counter()
+    try:
+        outcome = _make(
+            task, order, turn or (lambda _: nullcontext(order.options.threads or 1)), progress
+        )
+    except Exception as error:
+        outcome = failure(task, error)
+    outcome.seconds = time.perf_counter() - start
+    return outcome
+
+
+def failure(task: Task, error: Exception) -> Outcome:
+    message = str(error) if isinstance(error, FoveateError) else f"{type(error).__name__}: {error}"
+    return Outcome(task.source, Status.FAILED, message=message)
+
+
+def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Outcome:
+    source, stamp = Path(task.source), Stamp.of(task.source)
+    conversion = Conversion.of(source, order.options, order.output)
+    name = conversion.name_for(source, task.stem)
+    target = task.path(name)
+    entry = Entry(name, task.relative, order.settings, list(stamp or ()), digest(source), [], "")
+    if name in task.inputs:
+        return Outcome(
+            task.source,
+            Status.LEFT_ALONE,
+            target,
+            f"{target} is an input, and an input is never replaced",
+        )
+    check_target(Path(target), overwrite=True)
+    if (
+        os.path.lexists(target)
+        and not order.output.overwrite
+        and (outcome := _judge(task, entry, target))
+    ):
+        return outcome
+    if order.dry_run:
+        return Outcome(task.source, Status.PLANNED, target, notes=tuple(conversion.notes))
+    draft = Draft(Path(target))
+    largest = max(width * height for width, height in conversion.picture.sizes) / 1e6
+    with turn(largest) as threads, draft.writing() as file:
+        replace(conversion, options=replace(order.options, threads=threads)).run(file, progress)
+    entry = entry._replace(result_stamp=list(draft.stamp or ()), result_digest=digest(draft.path))
+    return Outcome(
+        task.source, Status.MADE, target, notes=tuple(conversion.notes), entry=entry, draft=draft
+    )
+
+
+def _judge(task: Task, wanted: Entry, target: str) -> Outcome | None:
+    """Why the file at `target` stays; None if it is a result of ours that is out of date."""
+    stamp, known = (
+        Stamp.of(target),
+        [entry for entry in task.entries if entry.result == wanted.result],
+    )
+    contents = stamp and known and digest(target)
+    ours = [entry for entry in known if entry.result_digest == contents]
+    if any(
+        (entry.source_digest, entry.settings) == (wanted.source_digest, wanted.settings)
+        for entry in ours
+    ):
+        refreshed = wanted._replace(
+            result_stamp=list(stamp or ()), result_digest=ours[0].result_digest
+        )
+        return Outcome(task.source, Status.UP_TO_DATE, target, entry=refreshed)
+    if any(
+        entry.source == wanted.source or entry.source_digest == wanted.source_digest
+        for entry in ours
+    ):
+        return None
+    why = (
+        f"was made from {ours[-1].source}"
+        if ours
+        else "has been edited since it was made"
+        if known
+        else "is not a recorded result"
+    )
+    return Outcome(
+        task.source, Status.LEFT_ALONE, target, f"{target} {why}; use --overwrite to replace it"
+    )

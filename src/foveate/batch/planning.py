@@ -1,0 +1,167 @@
+"""Deciding, from names and stamps alone, what each picture's result is called and if it is due."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import count
+
+from foveate.atomic import DRAFT_PREFIX, Stamp, draft_name
+from foveate.batch.finding import Group, find
+from foveate.batch.record import Entry, read_record
+from foveate.batch.tasks import Order, Outcome, Status, Task
+from foveate.pictures.formats import (
+    PICTURE_SUFFIXES,
+    Contents,
+    default_format,
+    format_named,
+    suffix_for,
+)
+
+
+@dataclass
+class Batch:
+    order: Order
+    tasks: list[Task] = field(default_factory=list)
+    settled: list[Outcome] = field(default_factory=list)  # without any work
+    drafts: list[str] = field(default_factory=list)  # that a killed run left
+
+
+def plan_batch(
+    paths: Sequence[str], out: str | None, order: Order, *, recursive: bool = False
+) -> Batch:
+    """No picture is opened, and nothing is written."""
+    batch, groups = Batch(order), []
+    real, record = cache(os.path.realpath), cache(read_record)
+    for found in find(paths, out, recursive=recursive):
+        if isinstance(found, Group):
+            groups.append(found)
+        else:
+            batch.settled.append(found)
+    inputs = {os.path.join(real(group.folder), name) for group in groups for name in group.names}
+    mask = order.options.mask and real(order.options.mask)
+    seen, by_results = {mask}, defaultdict(list)
+    for group in groups:
+        here, there = real(group.folder), real(group.results)
+        stems = {os.path.splitext(name)[0] for name in group.names}
+        way = _way(here, there)
+        for name in group.names:
+            if (path := os.path.join(here, name)) in seen:
+                continue
+            seen.add(path)
+            source = os.path.join(group.folder, name)
+            origins = [
+                os.path.normpath(os.path.join(here, entry.source))
+                for entry in record(here).get(name, ())
+            ]
+            if origins and (here == there or not inputs.isdisjoint(origins)):
+                inputs.discard(path)
+            elif here == there and _looks_like_a_result(name, stems, order.options.label):
+                batch.settled.append(
+                    Outcome(
+                        source,
+                        Status.SKIPPED,
+                        message="is named as a result of a picture beside it",
+                    )
+                )
+            else:
+                by_results[there].append(Task(source, 0, group.results, way + name, "", []))
+    # A link may lead to any file, and that file is an input too.
+    protected = inputs | {mask} | {real(path) for path in inputs if os.path.islink(path)}
+    for there, tasks in by_results.items():
+        _name(tasks, order, record(there))
+        _settle(batch, tasks, record(there), there, protected)
+    return batch
+
+
+def _way(here: str, there: str) -> str:
+    """What goes before a name in `here`, seen from `there`."""
+    with suppress(ValueError):  # there is no relative way between Windows drives
+        here = os.path.relpath(here, there)
+    return "" if here == "." else here.replace(os.sep, "/") + "/"
+
+
+def _looks_like_a_result(name: str, stems: set[str], label: str) -> bool:
+    stem, _, ending = os.path.splitext(name)[0].rpartition("_")
+    return stem in stems and (ending == label or bool(re.fullmatch(r"x[\d.]+", ending)))
+
+
+@cache
+def _suffixes(suffix: str, format: str | None, transparent: bool) -> list[str]:
+    """Those that a result may get; which one depends on what its source turns out to hold."""
+    if format:
+        return [suffix_for(suffix, format_named(format))]
+    kind = suffix.lower()
+    possible = [Contents(transparent), Contents(transparent, animated=kind == ".gif")]
+    if kind in (".heic", ".heif", ".hif") or kind not in PICTURE_SUFFIXES:
+        possible += [Contents(alpha=True), Contents(paged=True)]
+    return sorted({suffix_for(suffix, default_format(suffix, contents)) for contents in possible})
+
+
+def _folded(name: str) -> str:
+    """Many file systems do not tell these apart."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> None:
+    """Give each task names that no other can get: `a_x2.png`, then `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
+    label, transparent = order.options.label, order.options.background == "transparent"
+    # A result keeps its name, whatever pictures have been added or taken away since.
+    owners = {_folded(name): entries[-1].source for name, entries in record.items()}
+    earlier = {(entries[-1].source, os.path.splitext(name)[0]) for name, entries in record.items()}
+    present, taken = {task.relative for task in tasks}, set[str]()
+    for task in tasks:
+        file_name = os.path.basename(task.source)
+        stem, suffix = os.path.splitext(file_name)
+        stems = _stems(stem, file_name)
+        if (task.relative, f"{file_name}_{label}") in earlier:
+            next(stems)
+        for task.stem in stems:
+            task.names = [
+                f"{task.stem}_{label}{ending}"
+                for ending in _suffixes(suffix, order.output.format, transparent)
+            ]
+            folded = [_folded(name) for name in task.names]
+            rivals = {owners.get(name) for name in folded} - {task.relative}
+            if taken.isdisjoint(folded) and present.isdisjoint(rivals):
+                taken.update(folded)
+                break
+
+
+def _stems(stem: str, file_name: str) -> Iterator[str]:
+    yield from (stem, file_name)
+    yield from (f"{file_name}.{number}" for number in count(2))
+
+
+def _settle(
+    batch: Batch, tasks: list[Task], record: dict[str, list[Entry]], there: str, inputs: set[str]
+) -> None:
+    drafts: set[str] = set()
+    with suppress(OSError):
+        drafts = {name for name in os.listdir(there) if name.startswith(DRAFT_PREFIX)}
+    for task in tasks:
+        stamp = Stamp.of(task.source)
+        task.size = stamp.size if stamp else 0
+        task.entries = [entry for name in task.names for entry in record.get(name, ())]
+        task.inputs = [name for name in task.names if os.path.join(there, name) in inputs]
+        if drafts:  # those of other names may belong to a run that is still going
+            batch.drafts += [
+                task.path(draft) for draft in drafts.intersection(map(draft_name, task.names))
+            ]
+        current = [
+            entry
+            for entry in task.entries
+            if (entry.source, entry.settings, tuple(entry.source_stamp))
+            == (task.relative, batch.order.settings, stamp)
+            and tuple(entry.result_stamp) == Stamp.of(task.path(entry.result))
+        ]
+        if current and not batch.order.output.overwrite:
+            batch.settled.append(
+                Outcome(task.source, Status.UP_TO_DATE, task.path(current[-1].result))
+            )
+        else:
+            batch.tasks.append(task)

@@ -1,0 +1,81 @@
+"""The hidden record in an output folder, which ties each result to its input and settings.
+
+It is JSON lines, and only ever appended to. An entry is written before its result takes its name,
+so a kill at any moment leaves no result of ours unrecorded.
+"""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import NamedTuple
+
+from foveate.errors import OptionError, OutputError
+from foveate.pipeline.options import Options, Output
+
+RECORD_NAME = ".foveate-record.jsonl"
+
+
+class Entry(NamedTuple):
+    """Stamps (size and time) say quickly that nothing has changed; digests settle any doubt."""
+
+    result: str
+    source: str  # relative to the record, so that the two folders can move together
+    settings: str
+    source_stamp: list[int]
+    source_digest: str
+    result_stamp: list[int]
+    result_digest: str
+
+
+def read_record(folder: str) -> dict[str, list[Entry]]:
+    """Every entry, by the name of its result."""
+    entries: dict[str, list[Entry]] = {}
+    with suppress(OSError), open(os.path.join(folder, RECORD_NAME), "rb") as file:
+        for line in file:
+            with suppress(ValueError, TypeError, KeyError):  # a line that a kill cut short
+                stored = json.loads(line)
+                entry = Entry(*(stored[name] for name in Entry._fields))
+                entries.setdefault(entry.result, []).append(entry)
+    return entries
+
+
+def append_to_record(folder: str, entry: Entry) -> None:
+    path = os.path.join(folder, RECORD_NAME)
+    try:
+        with open(path, "a+b") as file:
+            file.seek(max(file.tell() - 1, 0))
+            torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * torn + json.dumps(entry._asdict()).encode() + b"\n")
+    except OSError as error:
+        raise OutputError(f"{path} cannot be written ({error.strerror})") from error
+
+
+def digest(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def settings_digest(options: Options, output: Output) -> str:
+    """Of the settings that bear on a result. Defaults are left out, so new options change nothing."""
+    chosen = {
+        part.name: getattr(settings, part.name)
+        for settings in (options, output)
+        for part in fields(settings)
+        if part.name not in ("scale", "threads", "limits", "overwrite")
+        and getattr(settings, part.name) != part.default
+    }
+    if options.model:
+        chosen["model"] = options.model.digest
+    if options.mask is not None:
+        try:
+            chosen["mask"] = digest(options.mask)
+        except OSError as error:
+            raise OptionError(
+                f"the mask {options.mask} cannot be read ({error.strerror})"
+            ) from error
+    return hashlib.sha256(json.dumps([options.label, chosen], sort_keys=True).encode()).hexdigest()[
+        :16
+    ]

@@ -1,0 +1,65 @@
+"""One file's task, and what became of it."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from foveate.atomic import Draft
+from foveate.batch.record import Entry
+from foveate.pipeline.options import Options, Output
+
+
+class Status(StrEnum):
+    MADE = "made"
+    PLANNED = "planned"  # would be made, in a dry run
+    UP_TO_DATE = "up to date"
+    SKIPPED = "skipped"  # not a picture to upscale
+    LEFT_ALONE = "left alone"  # a file that is not ours to replace is in the way
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What all of a batch's tasks share."""
+
+    options: Options
+    output: Output
+    settings: str  # the digest of both
+    dry_run: bool = False
+
+
+@dataclass(slots=True)
+class Task:
+    source: str
+    size: int  # in bytes, as a guess at the work
+    folder: str  # of the result
+    relative: str  # the source, from `folder`
+    stem: str
+    names: list[str]  # those that the result may get, depending on what the source holds
+    entries: list[Entry] = field(default_factory=list)  # the record's, for these names
+    inputs: list[str] = field(default_factory=list)  # those of these names that are inputs too
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+
+@dataclass(slots=True)
+class Outcome:
+    source: str
+    status: Status
+    result: str | None = None
+    message: str | None = None
+    notes: tuple[str, ...] = ()
+    seconds: float = 0
+    entry: Entry | None = None  # still to be recorded
+    draft: Draft | None = None  # still to be published
+
+
+@dataclass(frozen=True)
+class Crew:
+    """Whoever does the work, and how many tasks to keep in their hands."""
+
+    submit: Callable[[Task], Future[Outcome]]
+    capacity: int

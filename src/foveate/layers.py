@@ -1,0 +1,65 @@
+"""A picture that is computed a rectangle at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.geometry import Rectangle, Size
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`render` gives [height, width, channels], with the same pixels however it is asked.
+
+    The channels are grey, grey and alpha, RGB, or RGB and straight alpha. Samples are uint8,
+    uint16, or float32 in 0..1. A rendered array may be a view of the source: never write to it.
+    """
+
+    size: Size
+    channels: int
+    dtype: np.dtype
+    render: Callable[[Rectangle, Workers], np.ndarray]
+
+    @staticmethod
+    def of(picture: np.ndarray) -> "Layer":
+        height, width, channels = picture.shape
+        return Layer(
+            Size(width, height), channels, picture.dtype, lambda area, _: picture[area.slices]
+        )
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.channels % 2 == 0
+
+    @property
+    def colours(self) -> int:
+        return self.channels - self.has_alpha
+
+    def whole(self) -> np.ndarray:
+        return self.render(self.size.rectangle, Workers())
+
+    def mapped(self, function: Callable[[np.ndarray], np.ndarray]) -> "Layer":
+        """With a function applied that treats each pixel by itself."""
+        sample = function(np.zeros((1, 1, self.channels), self.dtype))
+        return replace(
+            self,
+            channels=sample.shape[2],
+            dtype=sample.dtype,
+            render=lambda area, workers: function(self.render(area, workers)),
+        )
+
+
+def white(dtype: np.dtype) -> float:
+    """The largest value of a sample."""
+    return 1.0 if dtype.kind == "f" else np.iinfo(dtype).max
+
+
+def converted(picture: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
+    """The same brightness in another type of sample."""
+    dtype = np.dtype(dtype)
+    if picture.dtype == dtype:
+        return picture
+    scaled = np.multiply(picture, white(dtype) / white(picture.dtype), dtype=np.float32)
+    return (scaled if dtype.kind == "f" else np.rint(scaled, out=scaled)).astype(dtype, copy=False)

@@ -1,0 +1,1 @@
+"""Reading, writing, colour, metadata and limits: the only package that touches codecs."""

@@ -1,0 +1,38 @@
+"""AVIF. libvips reads all its bits, but only Pillow reads its animations."""
+
+import struct
+from dataclasses import replace
+
+from foveate.pictures.decoders.common import (
+    gain_map_notes,
+    pillow_picture,
+    vips_metadata,
+    vips_still,
+)
+from foveate.pictures.limits import Limits
+from foveate.pictures.metadata import Metadata
+from foveate.pictures.picture import Origin, Picture
+from foveate.pictures.profiles import coded_profile
+
+
+def read(origin: Origin, limits: Limits) -> Picture:
+    with origin.contents() as data:
+        animated, notes = b"avis" in data[:64], gain_map_notes(data)
+        at = data.find(b"colrnclx", 0, 1 << 16)
+        coded = coded_profile(*struct.unpack_from(">HH", data, at + 8)) if at >= 0 else None
+    if animated:
+        from PIL.AvifImagePlugin import AvifImageFile
+
+        return replace(
+            pillow_picture(origin, ".avif", AvifImageFile, limits, Metadata(coded)), notes=notes
+        )
+    header = origin.load("heif", unlimited=True).copy()
+    header.remove(
+        "orientation"
+    )  # libheif has applied the container's turn, and Exif's only echoes it
+    metadata = vips_metadata(header)
+    metadata = replace(metadata, profile=metadata.profile or coded)
+    return replace(
+        vips_still(".avif", header, metadata, lambda: origin.load("heif", unlimited=True)),
+        notes=notes,
+    )

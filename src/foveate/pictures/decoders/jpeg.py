@@ -1,0 +1,66 @@
+"""JPEG. A second embedded picture (a preview, depth or gain map) is not a frame."""
+
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyvips
+
+from foveate.pictures.decoders.common import gain_map_notes, vips_metadata, vips_still
+from foveate.pictures.limits import Limits
+from foveate.pictures.picture import Bytes, Origin, Picture, decoded
+from foveate.pictures.vips import Image, field
+
+_MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+_FRAME_HEADERS = {0xC0, 0xC1, 0xC2, 0xC9, 0xCA}
+_TABLES, _SCAN = 0xDB, 0xDA
+# libjpeg only warns of these, and paints the rest of the picture grey. Its other warnings are of
+# harmless quirks that many cameras have.
+_DAMAGE = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST", re.IGNORECASE)
+
+
+def read(origin: Origin, limits: Limits) -> Picture:
+    def load() -> Image:
+        try:
+            return decoded(origin.load("jpeg", unlimited=True, fail_on="warning"))
+        except pyvips.Error as error:
+            if _DAMAGE.search(error.detail):
+                raise
+        return origin.load("jpeg", unlimited=True)
+
+    header = origin.load("jpeg", unlimited=True)
+    metadata = replace(vips_metadata(header), iptc=_iptc_records(field(header, "iptc-data", b"")))
+    with origin.contents() as data:
+        quantiser, notes = luma_quantiser(data), gain_map_notes(data)
+    return replace(vips_still(".jpg", header, metadata, load), quantiser=quantiser, notes=notes)
+
+
+def luma_quantiser(data: Bytes) -> float:
+    """The mean of the quantisation table that the first component uses."""
+    means, chosen = {}, 0
+    for marker, body in _segments(data):
+        if marker in _FRAME_HEADERS:
+            chosen = body[8]
+        while marker == _TABLES and body:
+            table = np.frombuffer(body, ">u2" if body[0] >> 4 else "u1", 64, 1)
+            means[body[0] & 15], body = float(table.mean()), body[1 + table.nbytes :]
+    return means[chosen]
+
+
+def _segments(data: Bytes) -> Iterator[tuple[int, bytes]]:
+    at = 2
+    while (found := _MARKER.search(data, at)) and found[1][0] != _SCAN:
+        at = found.start(2) + max(int.from_bytes(found[2]), 2)
+        yield found[1][0], data[found.end() : at]
+
+
+def _iptc_records(photoshop: bytes) -> bytes | None:
+    """Resource 0x0404 of Photoshop's segment. Its others are thumbnails, paths and the like."""
+    at = photoshop.find(b"8BIM\x04\x04") + 6
+    if at < 6 or at + 6 > len(photoshop):
+        return None
+    at += (photoshop[at] + 2) // 2 * 2  # past the name
+    (length,) = struct.unpack(">I", photoshop[at : at + 4].ljust(4, b"\0"))
+    return photoshop[at + 4 : at + 4 + length] or None

@@ -1,0 +1,159 @@
+"""What a file says about its picture, and how that changes with the picture."""
+
+import re
+import struct
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from foveate.geometry import Size
+
+if TYPE_CHECKING:
+    pass
+
+EXIF_IFD, GPS_IFD, INTEROPERABILITY_IFD, MAKER_NOTE, ORIENTATION = (
+    0x8769,
+    0x8825,
+    0xA005,
+    0x927C,
+    274,
+)
+EXIF_PREFIX = b"Exif\0\0"
+LONGEST_EXIF = 65_000  # a JPEG segment
+
+# Description, make, model, software, date, artist, copyright, rating, and Windows' five captions.
+DESCRIPTIVE_TAGS = frozenset((270, 271, 272, 305, 306, 315, 33432, 18246, *range(40091, 40096)))
+# Camera, dates and time zones, credit, exposure, colour space and lens.
+_PUBLIC_TAGS = frozenset(
+    (
+        271,
+        272,
+        306,
+        36867,
+        36868,
+        36880,
+        36881,
+        315,
+        33432,
+        33434,
+        33437,
+        34855,
+        36864,
+        37386,
+        40961,
+        42036,
+    )
+)
+_SUBJECT_POSITION_TAGS = (37396, 41492)
+
+# Stale once the picture is turned and enlarged, or describing parts of the file that are not kept.
+_STALE_XMP = (
+    rb"tiff:(?:Orientation|Image(?:Width|Length)|[XY]Resolution)|exif:Pixel[XY]Dimension|"
+    rb"(?:xmp|xap):Thumbnails|xmpNote:HasExtendedXMP|(?:hdrgm|Container|GContainer|GDepth|GImage):\w+|"
+    rb"G?Camera:(?:MotionPhoto|MicroVideo)\w*"
+)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    profile: bytes | None = None
+    png_colour: bytes = b""  # the PNG chunks that `profile` was made from, if it was
+    dpi: tuple[float, float] | None = None
+    exif: bytes | None = None
+    xmp: bytes | None = None
+    iptc: bytes | None = None  # IIM records
+    text: dict[str, str] = field(default_factory=dict)  # PNG's keywords
+
+    def stripped(self) -> "Metadata":
+        """Colour alone."""
+        return Metadata(self.profile, self.png_colour)
+
+    def for_result(self, source: Size, result: Size, *, private: bool) -> "Metadata":
+        """For an upright picture of a new size that prints as large as before, with no thumbnail.
+
+        If `private`, part of the picture is hidden, and only what cannot betray it is kept.
+        """
+        dpi = self.dpi and (
+            self.dpi[0] * result.width / source.width,
+            self.dpi[1] * result.height / source.height,
+        )
+        kept = replace(
+            self, dpi=dpi, exif=self.exif and _updated_exif(self.exif, result, dpi, private)
+        )
+        if private:
+            credit = {
+                key: text for key, text in self.text.items() if key in ("Author", "Copyright")
+            }
+            return replace(kept, xmp=None, iptc=None, text=credit)
+        return replace(kept, xmp=self.xmp and _updated_xmp(self.xmp))
+
+
+def parse_exif(block: bytes) -> tuple[dict[int, Any], dict[int, Any], dict[int, Any]]:
+    """The main, Exif and GPS tags. Cameras write broken blocks; what can be read is returned."""
+    from PIL.Image import Exif
+
+    exif, main, details, gps = Exif(), {}, {}, {}
+    with (
+        warnings.catch_warnings(action="ignore"),
+        suppress(SyntaxError, ValueError, TypeError, OSError, struct.error),
+    ):
+        exif.load(block)
+        main = dict(exif)
+        details = dict(exif.get_ifd(EXIF_IFD))
+        if INTEROPERABILITY_IFD in details:
+            details[INTEROPERABILITY_IFD] = dict(exif.get_ifd(INTEROPERABILITY_IFD))
+        gps = dict(exif.get_ifd(GPS_IFD))
+    return main, details, gps
+
+
+def exif_block(main: dict[int, Any], details: dict[int, Any], gps: dict[int, Any]) -> bytes:
+    """The reverse of `parse_exif`, less any tag whose value does not suit its type."""
+    groups = {None: main, EXIF_IFD: details, GPS_IFD: gps}
+    block = _encoded(groups) or _encoded(
+        {
+            group: {tag: value for tag, value in tags.items() if _encoded({group: {tag: value}})}
+            for group, tags in groups.items()
+        }
+    )
+    if len(block) > LONGEST_EXIF:
+        short = (
+            {tag: v for tag, v in tags.items() if len(repr(v)) < 1000}
+            for tags in (main, details, gps)
+        )
+        return _encoded(dict(zip(groups, short, strict=True)))
+    return block
+
+
+def _encoded(groups: dict[int | None, dict[int, Any]]) -> bytes:
+    from PIL.Image import Exif
+
+    exif: Exif = Exif()
+    for group, tags in groups.items():
+        exif.update(tags if group is None else {group: tags} if tags else {})
+    try:
+        return exif.tobytes()
+    except (TypeError, ValueError, AttributeError, KeyError, OverflowError, struct.error):
+        return b""
+
+
+def _updated_exif(
+    block: bytes, size: Size, dpi: tuple[float, float] | None, private: bool
+) -> bytes:
+    main, details, gps = parse_exif(block)
+    main = {tag: value for tag, value in main.items() if tag in DESCRIPTIVE_TAGS}
+    details = {tag: value for tag, value in details.items() if tag not in _SUBJECT_POSITION_TAGS}
+    if private:
+        main, details = (
+            {tag: tags[tag] for tag in tags.keys() & _PUBLIC_TAGS} for tags in (main, details)
+        )
+        gps = {}
+    main |= {ORIENTATION: 1} | ({282: dpi[0], 283: dpi[1], 296: 2} if dpi else {})
+    return exif_block(main, details | {40962: size.width, 40963: size.height}, gps)
+
+
+def _updated_xmp(packet: bytes) -> bytes:
+    """A property is written as an attribute, an empty element, or an element with content."""
+    attribute = rb"\s(?:%s)\s*=\s*(?:\"[^\"]*\"|'[^']*')" % _STALE_XMP
+    element = rb"<(%s)(?=[\s/>])[^<>]*?(?:/>|>.*?</\1\s*>)" % _STALE_XMP
+    return re.sub(attribute, b"", re.sub(element, b"", packet, flags=re.DOTALL))

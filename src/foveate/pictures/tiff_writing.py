@@ -1,0 +1,89 @@
+"""Writing TIFF, whose pages may differ in size and depth, with the tags that libvips would drop."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from numbers import Rational
+from typing import Any, BinaryIO
+
+import numpy as np
+import tifffile
+
+from foveate.pictures.encoding import Encoding, Sheet
+from foveate.pictures.metadata import Metadata, parse_exif
+
+TILE = 256
+_LARGEST_CLASSIC = 2**32 - 2**26
+_WRITTEN_APART = (270, 305)  # description and software
+# Exposure, aperture, ISO, date taken and focal length, which TIFF/EP allows among the main tags.
+_CAMERA_TAGS = (33434, 33437, 34855, 36867, 37386)
+
+
+def write_tiff(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding) -> None:
+    first = next(sheets)
+    # Later pages may be deeper than the first.
+    pixel_bytes = first.channels * first.dtype.itemsize if len(encoding.sizes) == 1 else 8
+    big = sum(width * height for width, height in encoding.sizes) * pixel_bytes > _LARGEST_CLASSIC
+    with tifffile.TiffWriter(file, bigtiff=big) as tiff:
+        _write_page(tiff, first)
+        for sheet in sheets:
+            _write_page(tiff, sheet)
+
+
+def _write_page(tiff: tifffile.TiffWriter, sheet: Sheet) -> None:
+    metadata, (width, height) = sheet.metadata, sheet.size
+    main, details, _ = parse_exif(metadata.exif) if metadata.exif else ({}, {}, {})
+    description, software = (_text(main.get(tag, "")) for tag in _WRITTEN_APART)
+    tiff.write(
+        _tiles(sheet),
+        shape=(height, width, sheet.channels) if sheet.channels > 1 else (height, width),
+        dtype=sheet.dtype,
+        tile=(TILE, TILE),
+        photometric="minisblack" if sheet.channels < 3 else "rgb",
+        planarconfig="contig" if sheet.channels > 1 else None,
+        extrasamples=["unassalpha"] if sheet.channels % 2 == 0 else None,
+        compression="zlib",
+        compressionargs={"level": 2},
+        predictor=True,
+        iccprofile=metadata.profile,
+        resolution=metadata.dpi,
+        description=description or None,
+        software=software or False,
+        metadata=None,
+        extratags=_tags(
+            metadata, main | {tag: details[tag] for tag in _CAMERA_TAGS if tag in details}
+        ),
+        buffersize=1 << 24,
+    )
+
+
+def _tiles(sheet: Sheet) -> Iterator[np.ndarray]:
+    band, filled = np.empty((TILE, sheet.size.width, sheet.channels), sheet.dtype), 0
+    for y, row in enumerate((row for strip in sheet.strips for row in strip), 1):
+        band[filled], filled = row, filled + 1
+        if filled == TILE or y == sheet.size.height:
+            yield from (
+                band[:filled, x : x + TILE].copy() for x in range(0, sheet.size.width, TILE)
+            )
+            filled = 0
+
+
+def _text(value: Any) -> bytes:
+    """Pillow reads text tags as Latin-1, so this gives back their bytes."""
+    return value.encode("latin-1", "replace") if isinstance(value, str) else b""
+
+
+def _tags(metadata: Metadata, exif: dict[int, Any]) -> list[tuple[int, str, int, Any, bool]]:
+    tags: list[tuple[int, str, int, Any, bool]] = []
+    for code, value in ({700: metadata.xmp, 33723: metadata.iptc} | exif).items():
+        if code in (*_WRITTEN_APART, 282, 283, 296, 0x8769, 0x8825):
+            continue
+        if isinstance(value, str):
+            tags.append((code, "s", 0, _text(value), False))
+        elif isinstance(value, bytes):
+            tags.append((code, "B", len(value), value, False))
+        elif isinstance(value, int) and 0 <= value < 65536:
+            tags.append((code, "H", 1, value, False))
+        elif isinstance(value, Rational) and 0 < float(value) < 4000:
+            ratio = Fraction(float(value)).limit_denominator(10**6)
+            tags.append((code, "2I", 1, ratio.as_integer_ratio(), False))
+    return tags

@@ -1,0 +1,161 @@
+"""Encoding results as JPEG, PNG, WebP and AVIF, or handing them to the TIFF writer."""
+
+import struct
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyvips
+
+from foveate.errors import OutputError
+from foveate.layers import converted
+from foveate.pictures.encoding import Encoding, Sheet
+from foveate.pictures.formats import AVIF, JPEG, PNG, TIFF, WEBP
+from foveate.pictures.metadata import Metadata
+from foveate.pictures.png_chunks import HEADER_END
+from foveate.pictures.streaming import stream_to_vips
+from foveate.pictures.vips import Image, cause
+
+DEFAULT_QUALITY = {JPEG: 95, WEBP: 95, AVIF: 90}
+
+
+def write(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding) -> None:
+    """Encode into an empty file that is open for reading and writing."""
+    if encoding.format is TIFF:
+        from foveate.pictures.tiff_writing import write_tiff
+
+        write_tiff(file, sheets, encoding)
+    elif encoding.plays is None:
+        _write_still(file, next(sheets), encoding)
+    else:
+        _write_animation(file, sheets, encoding)
+
+
+def _quality(encoding: Encoding) -> int | None:
+    return encoding.quality or DEFAULT_QUALITY.get(encoding.format)
+
+
+def _write_still(file: BinaryIO, sheet: Sheet, encoding: Encoding) -> None:
+    format, metadata, quality = encoding.format, sheet.metadata, _quality(encoding)
+    deep = sheet.dtype == np.uint16 and format.bits > 8
+    savers: dict[Any, tuple[str, dict[str, Any]]] = {
+        JPEG: ("jpeg", {"Q": quality, "subsample_mode": "off" if (quality or 0) >= 90 else "on"}),
+        PNG: ("png", {"compression": 3, "filter": "up", "bitdepth": 16 if deep else 8}),
+        WEBP: (
+            "webp",
+            {
+                "Q": 25 if encoding.lossless else quality,
+                "lossless": encoding.lossless,
+                "smart_subsample": True,
+                "effort": 2,
+            },
+        ),
+        AVIF: (
+            "heif",
+            {"Q": quality, "compression": "av1", "bitdepth": 12 if deep else 8, "effort": 2},
+        ),
+    }
+    saver, options = savers[format]
+    colour_chunks = metadata.png_colour if format is PNG else b""
+
+    def save(image: Image) -> None:
+        image, keep = _described(image, metadata, encoding)
+        target = pyvips.Target.new_to_descriptor(file.fileno())
+        getattr(image, f"{saver}save_target")(target, keep=keep, **options)
+
+    file.seek(len(colour_chunks))
+    try:
+        stream_to_vips(
+            sheet.size, (s if deep else converted(s, np.uint8) for s in sheet.strips), save
+        )
+    except pyvips.Error as error:
+        raise OutputError(f"the result cannot be written ({cause(error)})") from error
+    if (
+        colour_chunks
+    ):  # libvips cannot write these, so the header moves up into the gap left for them
+        file.seek(0)
+        header = file.read(len(colour_chunks) + HEADER_END)[-HEADER_END:]
+        file.seek(0)
+        file.write(header + colour_chunks)
+
+
+def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Image, int]:
+    """The image with its metadata attached, and the flags that make libvips write just that."""
+    across, down = metadata.dpi or (72, 72)
+    image, keep = image.copy(xres=across / 25.4, yres=down / 25.4), pyvips.enums.ForeignKeep
+    flags = keep.ICC | keep.XMP | keep.IPTC | keep.OTHER
+    blobs = {
+        "icc-profile-data": None
+        if encoding.format is PNG and metadata.png_colour
+        else metadata.profile,
+        "xmp-data": metadata.xmp,
+        "iptc-data": metadata.iptc and _photoshop_segment(metadata.iptc),
+    }
+    for name, blob in blobs.items():
+        if blob:
+            image.set_type(pyvips.GValue.blob_type, name, blob)
+    for index, (keyword, text) in enumerate(metadata.text.items()):
+        image.set_type(pyvips.GValue.gstr_type, f"png-comment-{index}-{keyword}", text)
+    if metadata.exif:
+        # libvips drops each tag that has no field of its own, and only its loaders make those.
+        carrier = pyvips.Image.jpegload_buffer(_jpeg_holding(metadata.exif))
+        for name in carrier.get_fields():
+            if name.startswith("exif-"):
+                image.set_type(carrier.get_typeof(name), name, carrier.get(name))
+        flags |= keep.EXIF
+    return image, flags
+
+
+def _photoshop_segment(records: bytes) -> bytes:
+    return (
+        b"Photoshop 3.0\08BIM\x04\x04\0\0"
+        + struct.pack(">I", len(records))
+        + records
+        + b"\0" * (len(records) % 2)
+    )
+
+
+def _jpeg_holding(exif: bytes) -> bytes:
+    plain = pyvips.Image.black(1, 1).jpegsave_buffer(keep=0)
+    return plain[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + plain[2:]
+
+
+def _write_animation(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding) -> None:
+    from PIL import Image
+
+    frames, durations = [], []
+    for sheet in sheets:
+        pixels = converted(np.concatenate(list(sheet.strips)), np.uint8)
+        frames.append(Image.fromarray(pixels[..., 0] if sheet.channels == 1 else pixels))
+        durations.append(
+            sheet.milliseconds if encoding.format is PNG else round(sheet.milliseconds)
+        )
+    metadata = sheet.metadata
+    options = {
+        "icc_profile": metadata.profile,
+        "exif": metadata.exif,
+        "xmp": metadata.xmp,
+        "dpi": metadata.dpi,
+        "quality": 25 if encoding.lossless else _quality(encoding),
+        "lossless": encoding.lossless,
+        "subsampling": "4:4:4",
+        "compress_level": 3,
+    }
+    frames[0].save(
+        file,
+        encoding.format.name,
+        save_all=True,
+        append_images=frames[1:],
+        duration=durations,
+        loop=encoding.plays,
+        **{name: value for name, value in options.items() if value},
+    )
+
+
+def as_jpeg(picture: np.ndarray, quality: int) -> bytes:
+    """8-bit RGB as libjpeg saves it by default, to damage a picture on purpose."""
+    from PIL import Image
+
+    Image.fromarray(picture).save(file := BytesIO(), "JPEG", quality=quality)
+    return file.getvalue()

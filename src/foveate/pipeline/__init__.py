@@ -1,0 +1,1 @@
+"""read, analyse, render, write: the one path that the command and the library both take."""

@@ -1,0 +1,164 @@
+"""The pipeline from file to file."""
+
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from foveate.atomic import written_atomically
+from foveate.compute.workers import Workers
+from foveate.errors import OptionError, naming
+from foveate.pictures.encoding import Encoding, Sheet
+from foveate.pictures.formats import (
+    PICTURE_SUFFIXES,
+    Contents,
+    default_format,
+    format_named,
+    suffix_for,
+)
+from foveate.pictures.picture import Picture
+from foveate.pictures.reading import open_picture
+from foveate.pictures.writing import write
+from foveate.pipeline.options import Options, Output, parse_colour
+from foveate.pipeline.plan import Progress, make_plan
+from foveate.pipeline.targets import check_not_an_input, is_folder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """One file's job, checked as far as its header allows."""
+
+    picture: Picture
+    options: Options
+    output: Output
+    encoding: Encoding
+    notes: list[str] = field(default_factory=list)  # what the user should know; grows during `run`
+
+    @staticmethod
+    def of(
+        source: Path | bytes, options: Options, output: Output, target_suffix: str = ""
+    ) -> "Conversion":
+        picture = open_picture(source, options.limits)
+        sizes = [options.result_size(size) for size in picture.sizes]
+        options.limits.check_output(sizes)
+        animated = picture.plays is not None
+        alpha = options.background == "transparent" or (
+            picture.alpha and not isinstance(options.background, tuple)
+        )
+        contents = Contents(alpha, animated, paged=len(sizes) > 1 and not animated)
+        if asked := target_suffix or output.format:
+            format = format_named(asked)
+            if output.format and format is not format_named(output.format):
+                raise OptionError(
+                    f"a file named *{target_suffix} cannot be in the format {output.format}"
+                )
+        else:
+            named = isinstance(source, Path) and source.suffix.lower() in PICTURE_SUFFIXES
+            format = default_format(
+                source.suffix if isinstance(source, Path) and named else picture.suffix, contents
+            )
+        format.check(contents, sizes)
+        if animated:
+            options.limits.check_animation(sizes)
+        lossless = picture.lossless and output.quality is None and format.name == "WebP"
+        notes = list(picture.notes)
+        if alpha and not format.alpha:
+            notes.append(
+                f"{format.name} has no transparency, so it is flattened on {output.flatten}"
+            )
+        return Conversion(
+            picture,
+            options,
+            output,
+            Encoding(format, sizes, output.quality, lossless, picture.plays),
+            notes,
+        )
+
+    def name_for(self, source: Path, stem: str | None = None) -> str:
+        """`photo_x2.jpg`."""
+        return f"{stem or source.stem}_{self.options.label}{suffix_for(source.suffix, self.encoding.format)}"
+
+    def run(self, file: BinaryIO, progress: Progress | None = None) -> None:
+        write(file, self._sheets(Workers(1, progress) if progress else Workers()), self.encoding)
+
+    def _sheets(self, listener: Workers) -> Iterator[Sheet]:
+        options, format, count = self.options, self.encoding.format, len(self.encoding.sizes)
+        flatten = None if format.alpha else parse_colour(self.output.flatten)
+        see_through = self.picture.alpha or options.background == "transparent"
+        tinted = flatten is not None and see_through and len(set(flatten)) > 1
+        frames = self.picture.frames(rgb=not format.grey or options.paints_in_colour or tinted)
+        for index, frame in enumerate(frames):
+            layer, metadata = frame.layer, frame.metadata
+            plan = make_plan(
+                layer,
+                options,
+                quantiser=self.picture.quantiser,
+                profile=metadata.profile,
+                flatten=flatten,
+            )
+            if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
+                self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")
+            metadata = metadata.stripped() if self.output.strip else metadata
+            yield Sheet(
+                plan.size,
+                plan.result.channels,
+                plan.result.dtype,
+                plan.strips(listener.part(index / count, (index + 1) / count).report),
+                metadata.for_result(layer.size, plan.size, private=options.hides_background),
+                frame.milliseconds,
+            )
+
+
+def upscale_file(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str] | None = None,
+    scale: float | None = None,
+    *,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Path:
+    """Enlarge a picture file in strips, keeping its colour profile, metadata and frames.
+
+    Args:
+        source: A JPEG, PNG, WebP, TIFF, HEIC, AVIF, GIF or BMP file.
+        target: A file, whose suffix sets the format, or a folder. The default is `photo_x2.jpg`
+            beside the source. It is written atomically, and is never an input.
+        scale: Any factor up to 64. The default is 2.
+        progress: Called with the share that is done. It may raise to cancel.
+        **settings: Those of `foveate.Options`, and format, quality, strip, flatten and overwrite,
+            as `foveate.Output` describes them.
+
+    Returns:
+        The path of the result. What it could not keep is logged as a warning.
+    """
+    output = Output(
+        **{part.name: settings.pop(part.name) for part in fields(Output) if part.name in settings}
+    )
+    return convert_file(Path(source), target, Options(scale, **settings), output, progress)
+
+
+def convert_file(
+    source: Path | bytes,
+    target: str | os.PathLike[str] | None,
+    options: Options,
+    output: Output,
+    progress: Progress | None = None,
+) -> Path:
+    name = source if isinstance(source, Path) else Path("stdin")
+    path = name.parent if target is None else Path(target)
+    into_folder = target is None or is_folder(target)
+    with naming(name):
+        conversion = Conversion.of(source, options, output, "" if into_folder else path.suffix)
+        path = path / conversion.name_for(name) if into_folder else path
+        check_not_an_input(path, [source, options.mask])
+        with written_atomically(path, overwrite=output.overwrite) as file:
+            conversion.run(file, progress)
+    for note in conversion.notes:
+        log.warning("%s: %s", name, note)
+    return path
