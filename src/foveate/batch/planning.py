@@ -108,7 +108,7 @@ def _folded(name: str) -> str:
 
 
 def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> None:
-    """Give each task names that no other can get: `a_x2.png`, then `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
+    """Give each task names that no other gets: `a_x2.png`, `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
     label, transparent = order.options.label, order.options.background == "transparent"
     # A result keeps its name, whatever pictures have been added or taken away since.
     owners = {_folded(name): entries[-1].source for name, entries in record.items()}

@@ -59,7 +59,7 @@ def digest(path: str | Path) -> str:
 
 
 def settings_digest(options: Options, output: Output) -> str:
-    """Of the settings that bear on a result. Defaults are left out, so new options change nothing."""
+    """Of the settings that bear on a result. Without defaults, so new options change none."""
     chosen = {
         part.name: getattr(settings, part.name)
         for settings in (options, output)

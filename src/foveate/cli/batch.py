@@ -24,7 +24,7 @@ _MOST_SKIPS_SHOWN = 3  # for each reason
 
 
 def upscale_many(
-    paths: list[str],
+    paths: tuple[str, ...],
     out: str | None,
     options: Options,
     output: Output,
@@ -99,7 +99,7 @@ def _by_size(tasks: list[Task], progress: Callable[[float], None]) -> TaskProgre
 
 @contextmanager
 def _reporting(path: Path | None, overwrite: bool) -> Iterator[Callable[[Outcome], None]]:
-    """Each line is flushed, so that the report can be followed. It may replace an earlier report."""
+    """Each line is flushed, so that a report can be followed. It may replace an earlier one."""
     if path is None:
         yield lambda outcome: None
         return

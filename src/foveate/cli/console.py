@@ -2,11 +2,11 @@
 
 import logging
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from threading import Lock
+from time import monotonic
 from typing import Any
 
 PATIENCE = 1.0  # seconds before progress is shown at all
@@ -18,6 +18,7 @@ class ExitStatus(IntEnum):
     FAILED = 1
     USAGE = 2
     LEFT_ALONE = 3
+    INTERRUPTED = 130
 
 
 def printable(text: object) -> str:
@@ -39,14 +40,14 @@ class Handler(logging.Handler):
 
 @contextmanager
 def showing_progress(title: str) -> Iterator[Callable[[float], None]]:
-    """Yield a function for the share that is done: a bar on a terminal, and plain lines elsewhere."""
+    """Yield a function to tell the share that is done: a bar on a terminal, or plain lines."""
     terminal, lock = sys.stderr.isatty(), Lock()
     bar: Any = None
     start = due = None
 
     def report(share: float) -> None:
         nonlocal bar, start, due
-        now = time.monotonic()
+        now = monotonic()
         with lock:
             if start is None or due is None:  # not before, since compiling is no guide to the rest
                 start, due = now, now + PATIENCE

@@ -4,20 +4,12 @@ import json
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Exit, Option
+from click import IntRange, argument, command, option
 
 from foveate.cli.console import ExitStatus, printable, say, showing_progress
-from foveate.cli.flags import (
-    DeblockFlag,
-    DenoiseFlag,
-    EffortFlag,
-    MaxInputFlag,
-    ModelFlag,
-    ThreadsFlag,
-    number_or_word,
-)
+from foveate.cli.flags import solver_flags
 from foveate.errors import PictureError
 from foveate.pictures.limits import Limits
 from foveate.pipeline.options import Options
@@ -25,37 +17,35 @@ from foveate.pipeline.options import Options
 if TYPE_CHECKING:
     from foveate.evaluation.protocol import Score
 
+LARGEST = 100  # megapixels; scoring holds several float copies of a picture
 
+
+@command
+@argument("folder")
+@option("-s", "--scale", type=IntRange(2), metavar="N", help="A whole factor.  [default: 2]")
+@solver_flags
+@option(
+    "--jpeg",
+    type=IntRange(1, 100),
+    metavar="QUALITY",
+    help="Save each reduced picture as a JPEG first.",
+)
+@option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@option(
+    "--max-input-megapixels",
+    "limit",
+    type=float,
+    default=LARGEST,
+    show_default=True,
+    metavar="N",
+    help="Refuse a larger original.",
+)
 def evaluate(
-    folder: Annotated[str, Argument(metavar="FOLDER", help="Originals, or one original.")],
-    scale: Annotated[
-        int | None,
-        Option("-s", "--scale", min=2, metavar="N", help="A whole factor.  [default: 2]"),
-    ] = None,
-    effort: EffortFlag = Options.effort,
-    model: ModelFlag = None,
-    jpeg: Annotated[
-        int | None,
-        Option(
-            min=1, max=100, metavar="QUALITY", help="Save each reduced picture as a JPEG first."
-        ),
-    ] = None,
-    denoise: DenoiseFlag = Options.denoise,
-    deblock: DeblockFlag = "auto",
-    threads: ThreadsFlag = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
-    max_input_megapixels: MaxInputFlag = 100,  # scoring holds several float copies of a picture
-) -> None:
-    """Reduce originals, enlarge them again, and score that beside bicubic."""
-    cleaning: dict[str, Any] = {"denoise": denoise, "deblock": number_or_word(deblock)}
-    options = Options(
-        scale,
-        effort=effort,
-        model=model,
-        threads=threads,
-        limits=Limits(max_input_megapixels),
-        **cleaning,
-    )
+    folder: str, jpeg: int | None, as_json: bool, limit: float, **settings: Any
+) -> ExitStatus:
+    """Reduce the originals in FOLDER, enlarge them again, and score that beside bicubic."""
+    options = Options(limits=Limits(limit), **settings)
+    effort = options.effort
     from foveate.batch.finding import pictures_in
     from foveate.evaluation.protocol import make_pair, mean_scores, score_pair, warm_up
 
@@ -87,7 +77,7 @@ def evaluate(
         )
     else:
         _print_table([*rows.items(), ("mean", mean)], f"x{scale} {effort}")
-    raise Exit(ExitStatus.DONE if len(rows) == len(paths) else ExitStatus.FAILED)
+    return ExitStatus.DONE if len(rows) == len(paths) else ExitStatus.FAILED
 
 
 def _plain(row: dict[str, "Score"]) -> dict[str, Any]:

@@ -1,33 +1,46 @@
-"""Options that several commands share."""
+"""Options that several commands share. Each is named after the setting that it fills."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from click import Choice, option
 
-from foveate.pipeline.options import Effort
-
-EffortFlag = Annotated[
-    Effort, Option(help="How soon the solver stops where there is little detail.")
-]
-ModelFlag = Annotated[
-    Path | None, Option(metavar="FILE", help="A model file, instead of the bundled ones.")
-]
-DenoiseFlag = Annotated[
-    float, Option(metavar="SIGMA", help="Noise to remove, in 8-bit grey levels (0 to 50).")
-]
-DeblockFlag = Annotated[
-    str, Option(metavar="auto|0", help="Clean a JPEG by its own quantisation table.")
-]
-ThreadsFlag = Annotated[
-    int | None, Option(metavar="N", help="Threads to use.  [default: every core]")
-]
-MaxInputFlag = Annotated[float, Option(metavar="N", help="Refuse a larger input.")]
+from foveate.pipeline.options import TOLERANCES, Options
 
 
-def number_or_word(text: str) -> float | str:
-    """For options such as `auto|0`, which `Options` then checks."""
+def _number_or_word(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
         return text
+
+
+def solver_flags(function: Any) -> Any:
+    flags = (
+        option(
+            "--effort",
+            type=Choice(list(TOLERANCES)),
+            default=Options.effort,
+            show_default=True,
+            help="How soon the solver stops where there is little detail.",
+        ),
+        option("--model", metavar="FILE", help="A model file, instead of the bundled ones."),
+        option(
+            "--denoise",
+            type=float,
+            default=Options.denoise,
+            metavar="SIGMA",
+            help="Noise to remove, in 8-bit grey levels (0 to 50).",
+        ),
+        option(
+            "--deblock",
+            type=_number_or_word,
+            default=Options.deblock,
+            show_default=True,
+            metavar="auto|0",
+            help="Clean a JPEG by its own quantisation table.",
+        ),
+        option("--threads", type=int, metavar="N", help="Threads to use.  [default: every core]"),
+    )
+    for flag in reversed(flags):
+        function = flag(function)
+    return function

@@ -5,120 +5,99 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+from click import argument, command, option
 
-from foveate.cli.console import printable, say, showing_progress
-from foveate.cli.flags import (
-    DeblockFlag,
-    DenoiseFlag,
-    EffortFlag,
-    MaxInputFlag,
-    ModelFlag,
-    ThreadsFlag,
-    number_or_word,
-)
+from foveate.cli.console import ExitStatus, printable, say, showing_progress
+from foveate.cli.flags import solver_flags
 from foveate.errors import OptionError, OutputError, PictureError, naming
 from foveate.pictures.limits import Limits
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options, Output, taken
 from foveate.pipeline.targets import is_folder
 
 STANDARD = "-"
 LARGEST_STANDARD_INPUT = 1 << 30
 
 
+@command
+@argument("paths", nargs=-1, required=True, metavar="PATH...")
+@option(
+    "-o",
+    "--output",
+    "out",
+    metavar="FILE|FOLDER",
+    help="Or - for standard output.  [default: photo_x2.jpg, beside each input]",
+)
+@option("-s", "--scale", type=float, metavar="N", help="Any factor up to 64.  [default: 2]")
+@option("--width", type=int, metavar="W", help="The result's width, instead of a scale.")
+@option("--height", type=int, metavar="H", help="Its height. With --width, it fits within both.")
+@solver_flags
+@option("--mask", metavar="FILE", help="Restore only where this picture is white or opaque.")
+@option(
+    "--background",
+    default=Options.background,
+    show_default=True,
+    metavar="KIND",
+    help="Off the mask: soft, blur, transparent, or a colour.",
+)
+@option("--format", metavar="NAME", help="jpeg, png, webp, tiff or avif.  [default: the input's]")
+@option("--quality", type=int, metavar="1-100", help="Of JPEG, WebP, AVIF.  [default: 95, 95, 90]")
+@option("--strip", is_flag=True, help="Leave out all metadata but colour.")
+@option(
+    "--flatten",
+    default=Output.flatten,
+    show_default=True,
+    metavar="COLOUR",
+    help="What shows through transparency in a JPEG.",
+)
+@option("--overwrite", is_flag=True, help="Replace files in the way, but never an input.")
+@option("-r", "--recursive", is_flag=True, help="Include the folders within folders.")
+@option("--dry-run", is_flag=True, help="Say what would be done, and write no picture.")
+@option("--report", type=Path, metavar="FILE", help="Write each file's outcome as a line of JSON.")
+@option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster that shares these files.")
+@option(
+    "--max-input-megapixels",
+    "input_megapixels",
+    type=float,
+    default=Limits.input_megapixels,
+    show_default=True,
+    metavar="N",
+    help="Refuse a larger input.",
+)
+@option(
+    "--max-output-megapixels",
+    "output_megapixels",
+    type=float,
+    default=Limits.output_megapixels,
+    show_default=True,
+    metavar="N",
+    help="Refuse a larger result.",
+)
+@option(
+    "--max-frames",
+    "frames",
+    default=Limits.frames,
+    show_default=True,
+    metavar="N",
+    help="Refuse more frames or pages.",
+)
 def upscale(
-    paths: Annotated[
-        list[str],
-        Argument(metavar="PATH...", help="Pictures and folders, or - for standard input."),
-    ],
-    out: Annotated[
-        str | None,
-        Option(
-            "-o",
-            "--output",
-            metavar="FILE|FOLDER",
-            help="Or - for standard output.  [default: photo_x2.jpg, beside each input]",
-        ),
-    ] = None,
-    scale: Annotated[
-        float | None,
-        Option("-s", "--scale", metavar="N", help="Any factor up to 64.  [default: 2]"),
-    ] = None,
-    width: Annotated[
-        int | None, Option(metavar="W", help="The result's width, instead of a scale.")
-    ] = None,
-    height: Annotated[
-        int | None,
-        Option(metavar="H", help="The result's height. With --width, it fits within both."),
-    ] = None,
-    effort: EffortFlag = Options.effort,
-    model: ModelFlag = None,
-    denoise: DenoiseFlag = Options.denoise,
-    deblock: DeblockFlag = "auto",
-    mask: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Restore only where this picture is white or opaque."),
-    ] = None,
-    background: Annotated[
-        str, Option(metavar="KIND", help="Off the mask: soft, blur, transparent, or a colour.")
-    ] = "soft",
-    format: Annotated[
-        str | None,
-        Option(metavar="NAME", help="jpeg, png, webp, tiff or avif.  [default: as the input]"),
-    ] = None,
-    quality: Annotated[
-        int | None, Option(metavar="1-100", help="For JPEG, WebP and AVIF.  [default: 95, 95, 90]")
-    ] = None,
-    strip: Annotated[bool, Option("--strip", help="Leave out all metadata but colour.")] = False,
-    flatten: Annotated[
-        str, Option(metavar="COLOUR", help="What shows through transparency in a JPEG.")
-    ] = "white",
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace files in the way, but never an input.")
-    ] = False,
-    recursive: Annotated[
-        bool, Option("-r", "--recursive", help="Include the folders within folders.")
-    ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Say what would be done, and write no picture.")
-    ] = False,
-    report: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each file's outcome as a line of JSON.")
-    ] = None,
-    threads: ThreadsFlag = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster that shares these files.")
-    ] = None,
-    max_input_megapixels: MaxInputFlag = Limits.input_megapixels,
-    max_output_megapixels: Annotated[
-        float, Option(metavar="N", help="Refuse a larger result.")
-    ] = Limits.output_megapixels,
-    max_frames: Annotated[
-        int, Option(metavar="N", help="Refuse more frames or pages.")
-    ] = Limits.frames,
-) -> None:
-    """Enlarge pictures, or whole folders of them."""
-    limits = Limits(max_input_megapixels, max_output_megapixels, max_frames)
-    cleaning: dict[str, Any] = {"denoise": denoise, "deblock": number_or_word(deblock)}
-    options = Options(
-        scale,
-        width,
-        height,
-        effort,
-        model,
-        mask=mask,
-        background=background,
-        threads=threads,
-        limits=limits,
-        **cleaning,
-    )
-    output = Output(format, quality, strip, flatten, overwrite)
+    paths: tuple[str, ...],
+    out: str | None,
+    recursive: bool,
+    dry_run: bool,
+    report: Path | None,
+    scheduler: str | None,
+    **settings: Any,
+) -> ExitStatus:
+    """Enlarge pictures, or whole folders of them. A PATH of - is standard input."""
+    limits, output = taken(Limits, settings), taken(Output, settings)
+    options = Options(limits=limits, **settings)
     many = len(paths) > 1 or os.path.isdir(paths[0])
     if not (many or dry_run or report or scheduler):
         _upscale_one(paths[0], out, options, output)
-        return
+        return ExitStatus.DONE
     if STANDARD in (*paths, out):
         raise OptionError("- stands for one picture, without --dry-run, --report or --scheduler")
     if out is not None and (os.path.isfile(out) or not is_folder(out)):
@@ -127,17 +106,15 @@ def upscale(
         )
     from foveate.cli.batch import upscale_many
 
-    raise Exit(
-        upscale_many(
-            paths,
-            out,
-            options,
-            output,
-            recursive=recursive,
-            dry_run=dry_run,
-            report=report,
-            scheduler=scheduler,
-        )
+    return upscale_many(
+        paths,
+        out,
+        options,
+        output,
+        recursive=recursive,
+        dry_run=dry_run,
+        report=report,
+        scheduler=scheduler,
     )
 
 

@@ -23,7 +23,7 @@ _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.
 _NATIVE = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 
 # LLVM splits vectors that are too wide, so the tests can run any width on any processor.
-WIDTH = int(os.environ.get("FOVEATE_LANES", _NATIVE))
+WIDTH = {"4": 4, "8": 8, "16": 16}.get(os.environ.get("FOVEATE_LANES", ""), _NATIVE)
 REGISTERS = (
     32 if WIDTH == 16 or binding.get_process_triple().startswith(("aarch64", "arm64")) else 16
 )

@@ -58,7 +58,7 @@ def _check_kind(metadata: dict[str, str]) -> None:
         raise ModelError("a safetensors file, but not a Foveate model")
     if version != str(FORMAT_VERSION):
         raise ModelError(
-            f"its format version is {version!r} and this Foveate reads {FORMAT_VERSION}; upgrade Foveate"
+            f"its format version is {version!r}, not {FORMAT_VERSION}; upgrade Foveate"
         )
     if kind != "unrolled":
         raise ModelError(f"a model of kind {kind!r}, which this Foveate cannot upscale with")

@@ -14,7 +14,7 @@ MAX_SCALE = 8
 
 @dataclass(frozen=True, eq=False)
 class UnrolledModel:
-    """The arrays of the equations in `foveate.upscaling.unrolled`, checked and stored as float32."""
+    """The arrays of the equations in `foveate.upscaling.unrolled`, checked, as float32."""
 
     encoder: np.ndarray = field(repr=False)  # [atoms, 3, 3, 3]
     inhibition: np.ndarray = field(repr=False)  # [steps, atoms, atoms, 3, 3]

@@ -88,7 +88,7 @@ def _in_whole_numbers(image: Image, *, linear: bool) -> Image:
             f"has signed or 32-bit samples ({image.format}); save it with 8 or 16 bits"
         )
     image = image.copy_memory()
-    if image.min() < -0.01 or image.max() > 1.01:
+    if image.min() < -0.5 or image.max() > 1.01:  # a little below 0 is a colour out of gamut
         raise PictureError("has floating-point samples outside 0..1; export it with 8 or 16 bits")
     if linear and image.interpretation == "scrgb":
         return image.colourspace("rgb16")

@@ -5,6 +5,7 @@ import struct
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from foveate.geometry import Size
@@ -12,18 +13,18 @@ from foveate.geometry import Size
 if TYPE_CHECKING:
     pass
 
-EXIF_IFD, GPS_IFD, INTEROPERABILITY_IFD, MAKER_NOTE, ORIENTATION = (
+EXIF_IFD, GPS_IFD, INTEROPERABILITY_IFD, ORIENTATION = (
     0x8769,
     0x8825,
     0xA005,
-    0x927C,
     274,
 )
-EXIF_PREFIX = b"Exif\0\0"
 LONGEST_EXIF = 65_000  # a JPEG segment
 
 # Description, make, model, software, date, artist, copyright, rating, and Windows' five captions.
 DESCRIPTIVE_TAGS = frozenset((270, 271, 272, 305, 306, 315, 33432, 18246, *range(40091, 40096)))
+# Exposure, aperture, ISO, date taken and focal length, which TIFF/EP allows among the main tags.
+CAMERA_TAGS = frozenset((33434, 33437, 34855, 36867, 37386))
 # Camera, dates and time zones, credit, exposure, colour space and lens.
 _PUBLIC_TAGS = frozenset(
     (
@@ -125,12 +126,32 @@ def exif_block(main: dict[int, Any], details: dict[int, Any], gps: dict[int, Any
     return block
 
 
+def stored_bytes(value: Any) -> Any:
+    """Pillow reads text tags as Latin-1 and writes them as ASCII, but they are mostly UTF-8."""
+    return (
+        value.encode("latin-1", "replace")
+        if isinstance(value, str) and not value.isascii()
+        else value
+    )
+
+
+def exif_dpi(block: bytes | None) -> tuple[float, float] | None:
+    tags = parse_exif(block)[0] if block else {}
+    per_inch = {2: 1, 3: 2.54}.get(tags.get(296, 2), 0)
+    across, down = (
+        float(value) * per_inch if isinstance(value, Real) else 0
+        for value in map(tags.get, (282, 283))
+    )
+    return (across, down) if across > 0 and down > 0 else None
+
+
 def _encoded(groups: dict[int | None, dict[int, Any]]) -> bytes:
     from PIL.Image import Exif
 
     exif: Exif = Exif()
     for group, tags in groups.items():
-        exif.update(tags if group is None else {group: tags} if tags else {})
+        stored = {tag: stored_bytes(value) for tag, value in tags.items()}
+        exif.update(stored if group is None else {group: stored} if stored else {})
     try:
         return exif.tobytes()
     except (TypeError, ValueError, AttributeError, KeyError, OverflowError, struct.error):

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from numbers import Rational
+from numbers import Real
 from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
 
 from foveate.pictures.encoding import Encoding, Sheet
-from foveate.pictures.metadata import Metadata, parse_exif
+from foveate.pictures.metadata import CAMERA_TAGS, Metadata, parse_exif, stored_bytes
 
 TILE = 256
 _LARGEST_CLASSIC = 2**32 - 2**26
 _WRITTEN_APART = (270, 305)  # description and software
-# Exposure, aperture, ISO, date taken and focal length, which TIFF/EP allows among the main tags.
-_CAMERA_TAGS = (33434, 33437, 34855, 36867, 37386)
 
 
 def write_tiff(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding) -> None:
@@ -32,7 +30,7 @@ def write_tiff(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding) -> N
 def _write_page(tiff: tifffile.TiffWriter, sheet: Sheet) -> None:
     metadata, (width, height) = sheet.metadata, sheet.size
     main, details, _ = parse_exif(metadata.exif) if metadata.exif else ({}, {}, {})
-    description, software = (_text(main.get(tag, "")) for tag in _WRITTEN_APART)
+    description, software = (stored_bytes(main.get(tag, "")) for tag in _WRITTEN_APART)
     tiff.write(
         _tiles(sheet),
         shape=(height, width, sheet.channels) if sheet.channels > 1 else (height, width),
@@ -50,7 +48,7 @@ def _write_page(tiff: tifffile.TiffWriter, sheet: Sheet) -> None:
         software=software or False,
         metadata=None,
         extratags=_tags(
-            metadata, main | {tag: details[tag] for tag in _CAMERA_TAGS if tag in details}
+            metadata, main | {tag: details[tag] for tag in CAMERA_TAGS if tag in details}
         ),
         buffersize=1 << 24,
     )
@@ -67,23 +65,18 @@ def _tiles(sheet: Sheet) -> Iterator[np.ndarray]:
             filled = 0
 
 
-def _text(value: Any) -> bytes:
-    """Pillow reads text tags as Latin-1, so this gives back their bytes."""
-    return value.encode("latin-1", "replace") if isinstance(value, str) else b""
-
-
 def _tags(metadata: Metadata, exif: dict[int, Any]) -> list[tuple[int, str, int, Any, bool]]:
     tags: list[tuple[int, str, int, Any, bool]] = []
     for code, value in ({700: metadata.xmp, 33723: metadata.iptc} | exif).items():
         if code in (*_WRITTEN_APART, 282, 283, 296, 0x8769, 0x8825):
             continue
         if isinstance(value, str):
-            tags.append((code, "s", 0, _text(value), False))
+            tags.append((code, "s", 0, stored_bytes(value), False))
         elif isinstance(value, bytes):
             tags.append((code, "B", len(value), value, False))
         elif isinstance(value, int) and 0 <= value < 65536:
             tags.append((code, "H", 1, value, False))
-        elif isinstance(value, Rational) and 0 < float(value) < 4000:
+        elif isinstance(value, Real) and 0 < float(value) < 4000:
             ratio = Fraction(float(value)).limit_denominator(10**6)
             tags.append((code, "2I", 1, ratio.as_integer_ratio(), False))
     return tags

@@ -13,7 +13,7 @@ from foveate.layers import converted
 from foveate.pictures.encoding import Encoding, Sheet
 from foveate.pictures.formats import AVIF, JPEG, PNG, TIFF, WEBP
 from foveate.pictures.metadata import Metadata
-from foveate.pictures.png_chunks import HEADER_END
+from foveate.pictures.png_chunks import HEADER_END, text_chunks
 from foveate.pictures.streaming import stream_to_vips
 from foveate.pictures.vips import Image, cause
 
@@ -57,34 +57,32 @@ def _write_still(file: BinaryIO, sheet: Sheet, encoding: Encoding) -> None:
         ),
     }
     saver, options = savers[format]
-    colour_chunks = metadata.png_colour if format is PNG else b""
+    chunks = metadata.png_colour + text_chunks(metadata.text) if format is PNG else b""
 
     def save(image: Image) -> None:
         image, keep = _described(image, metadata, encoding)
         target = pyvips.Target.new_to_descriptor(file.fileno())
         getattr(image, f"{saver}save_target")(target, keep=keep, **options)
 
-    file.seek(len(colour_chunks))
+    file.seek(len(chunks))
     try:
         stream_to_vips(
             sheet.size, (s if deep else converted(s, np.uint8) for s in sheet.strips), save
         )
     except pyvips.Error as error:
         raise OutputError(f"the result cannot be written ({cause(error)})") from error
-    if (
-        colour_chunks
-    ):  # libvips cannot write these, so the header moves up into the gap left for them
+    if chunks:  # libvips cannot write these, so the header moves up into the gap left for them
         file.seek(0)
-        header = file.read(len(colour_chunks) + HEADER_END)[-HEADER_END:]
+        header = file.read(len(chunks) + HEADER_END)[-HEADER_END:]
         file.seek(0)
-        file.write(header + colour_chunks)
+        file.write(header + chunks)
 
 
 def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Image, int]:
     """The image with its metadata attached, and the flags that make libvips write just that."""
     across, down = metadata.dpi or (72, 72)
     image, keep = image.copy(xres=across / 25.4, yres=down / 25.4), pyvips.enums.ForeignKeep
-    flags = keep.ICC | keep.XMP | keep.IPTC | keep.OTHER
+    flags = keep.ICC | keep.XMP | keep.IPTC
     blobs = {
         "icc-profile-data": None
         if encoding.format is PNG and metadata.png_colour
@@ -95,8 +93,6 @@ def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Im
     for name, blob in blobs.items():
         if blob:
             image.set_type(pyvips.GValue.blob_type, name, blob)
-    for index, (keyword, text) in enumerate(metadata.text.items()):
-        image.set_type(pyvips.GValue.gstr_type, f"png-comment-{index}-{keyword}", text)
     if metadata.exif:
         # libvips drops each tag that has no field of its own, and only its loaders make those.
         carrier = pyvips.Image.jpegload_buffer(_jpeg_holding(metadata.exif))

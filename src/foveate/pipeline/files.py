@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -23,7 +23,7 @@ from foveate.pictures.formats import (
 from foveate.pictures.picture import Picture
 from foveate.pictures.reading import open_picture
 from foveate.pictures.writing import write
-from foveate.pipeline.options import Options, Output, parse_colour
+from foveate.pipeline.options import Options, Output, parse_colour, taken
 from foveate.pipeline.plan import Progress, make_plan
 from foveate.pipeline.targets import check_not_an_input, is_folder
 
@@ -82,16 +82,17 @@ class Conversion:
 
     def name_for(self, source: Path, stem: str | None = None) -> str:
         """`photo_x2.jpg`."""
-        return f"{stem or source.stem}_{self.options.label}{suffix_for(source.suffix, self.encoding.format)}"
+        suffix = suffix_for(source.suffix, self.encoding.format)
+        return f"{stem or source.stem}_{self.options.label}{suffix}"
 
     def run(self, file: BinaryIO, progress: Progress | None = None) -> None:
         write(file, self._sheets(Workers(1, progress) if progress else Workers()), self.encoding)
 
     def _sheets(self, listener: Workers) -> Iterator[Sheet]:
         options, format, count = self.options, self.encoding.format, len(self.encoding.sizes)
-        flatten = None if format.alpha else parse_colour(self.output.flatten)
         see_through = self.picture.alpha or options.background == "transparent"
-        tinted = flatten is not None and see_through and len(set(flatten)) > 1
+        flatten = parse_colour(self.output.flatten) if see_through and not format.alpha else None
+        tinted = flatten is not None and len(set(flatten)) > 1
         frames = self.picture.frames(rgb=not format.grey or options.paints_in_colour or tinted)
         for index, frame in enumerate(frames):
             layer, metadata = frame.layer, frame.metadata
@@ -137,9 +138,7 @@ def upscale_file(
     Returns:
         The path of the result. What it could not keep is logged as a warning.
     """
-    output = Output(
-        **{part.name: settings.pop(part.name) for part in fields(Output) if part.name in settings}
-    )
+    output = taken(Output, settings)
     return convert_file(Path(source), target, Options(scale, **settings), output, progress)
 
 

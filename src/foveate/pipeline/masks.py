@@ -1,7 +1,6 @@
-"""A user's mask: what it means, and where it sends the solver."""
+"""What a user's mask means."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,10 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
-from foveate.geometry import Rectangle, Size
+from foveate.geometry import Size
 from foveate.layers import Layer, converted, white
 from foveate.pictures.arrays import take
 from foveate.pictures.limits import Limits
-from foveate.pipeline.enlarging import Selector, resized
-from foveate.upscaling.resampling import BILINEAR
 
 _ROWS_PER_SCAN = 512
 
@@ -83,25 +80,3 @@ def _levels(layer: Layer) -> list[int]:
         low, high = pixels.min(), pixels.max()
         levels |= {int(low), int(high), int((pixels * (pixels < high)).max(initial=low))}
     return sorted(levels)
-
-
-def over_windows(
-    plane: np.ndarray, combine: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Combine the 5x5 values around each one, with the edge repeated."""
-    result = np.pad(plane, 2, mode="edge")
-    for _ in range(2):
-        pairs = combine(result[1:], result[:-1])
-        result = combine(combine(pairs[:-3], pairs[2:-1]), result[4:]).T
-    return result
-
-
-def subject_selector(mask: Layer) -> Selector:
-    """Full detail on the subject and its outline, fading out over the four pixels beyond."""
-
-    def select(_: np.ndarray, window: Rectangle, size: Size) -> np.ndarray:
-        inside = resized(mask, size, BILINEAR).render(window, Workers())[..., 0]
-        widened = over_windows(inside, np.maximum).astype(np.uint16)
-        return (over_windows(widened, np.add) // 25).astype(np.uint8)
-
-    return select

@@ -2,9 +2,9 @@
 
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from foveate.errors import OptionError
 from foveate.geometry import Size
@@ -13,6 +13,7 @@ from foveate.pictures.limits import Limits
 
 Effort = Literal["fast", "balanced", "best"]
 Colour = tuple[int, int, int]
+Settings = TypeVar("Settings", "Output", Limits)
 
 TOLERANCES = {"fast": 2.0, "balanced": 0.5, "best": 0.0}  # grey levels of detail for each step
 BACKGROUNDS = ("soft", "blur", "transparent")
@@ -140,14 +141,23 @@ class Output:
         _check_number("quality", self.quality, Integral, 1, 100)
         if self.format is not None:
             object.__setattr__(self, "format", format_named(self.format).name.lower())
-        parse_colour(self.flatten, "flatten must be a colour")
+        if self.flatten != Output.flatten:
+            parse_colour(self.flatten, "flatten must be a colour")
+
+
+def taken(kind: type[Settings], settings: dict[str, Any]) -> Settings:
+    """Move the keywords that belong to `kind` out of `settings`, and into one of it."""
+    return kind(
+        **{part.name: settings.pop(part.name) for part in fields(kind) if part.name in settings}
+    )
 
 
 def parse_colour(colour: Any, complaint: str = "") -> Colour:
     from PIL.ImageColor import getrgb
 
     try:
-        red, green, blue = getrgb(colour) if isinstance(colour, str) else colour
+        parts: Any = getrgb(colour) if isinstance(colour, str) else colour
+        red, green, blue = parts
         if all(isinstance(part, Integral) and 0 <= int(part) <= 255 for part in (red, green, blue)):
             return int(red), int(green), int(blue)
     except (ValueError, TypeError):
@@ -155,7 +165,7 @@ def parse_colour(colour: Any, complaint: str = "") -> Colour:
     raise OptionError(f"{complaint} (such as white or #336699), not {colour!r}")
 
 
-def _check_number(name: str, value: Any, kind: type, low: float, high: float) -> None:
+def _check_number(name: str, value: Any, kind: Any, low: float, high: float) -> None:
     if value is not None and not (isinstance(value, kind) and low <= value <= high):
         number = "a whole number" if kind is Integral else "a number"
         raise OptionError(

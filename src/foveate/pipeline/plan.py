@@ -12,14 +12,14 @@ from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer
 from foveate.pipeline.backgrounds import composed
 from foveate.pipeline.enlarging import Pass, Selector, models_for, resized, restored
-from foveate.pipeline.masks import read_mask, subject_selector
+from foveate.pipeline.masks import read_mask
 from foveate.pipeline.options import TOLERANCES, Colour, Options
+from foveate.pipeline.selectors import least_of, subject_selector, where_it_varies
 from foveate.pipeline.transparency import (
     halved_towards,
     joined,
     over_colour,
     split,
-    where_it_varies,
 )
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.resampling import LANCZOS
@@ -95,7 +95,10 @@ def make_plan(
     passes = _passes(source.size, size, damage, options)
 
     colour, alpha = split(source if passes else halved_towards(source, size))
-    colour = _enlarged(colour, size, passes, mask and subject_selector(mask))
+    selectors: list[Selector] = [subject_selector(mask)] if mask else []
+    if source.dtype == np.uint16:
+        selectors.append(where_it_varies)
+    colour = _enlarged(colour, size, passes, least_of(selectors))
     if alpha:
         alpha = _enlarged(
             alpha, size, [replace(step, damage=Damage()) for step in passes], where_it_varies

@@ -18,7 +18,8 @@ def check_not_an_input(target: Path, inputs: list[Any]) -> None:
     paths = [
         path for path in inputs if isinstance(path, str | os.PathLike) and os.path.exists(path)
     ]
-    if os.path.exists(target) and any(target.samefile(path) for path in paths):
+    real = os.path.realpath(target)
+    if os.path.exists(real) and any(os.path.samefile(real, path) for path in paths):
         raise OutputError(
             f"{target} is an input, and an input is never replaced; choose another name"
         )

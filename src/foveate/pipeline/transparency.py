@@ -9,7 +9,6 @@ from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, converted, white
 from foveate.pipeline.enlarging import resized
-from foveate.pipeline.masks import over_windows
 from foveate.upscaling.blending import attach, blend
 from foveate.upscaling.resampling import LANCZOS, blurred
 
@@ -56,12 +55,6 @@ def _bled(picture: np.ndarray) -> np.ndarray:
     trust = np.minimum(2 * alpha / cover, 1)
     around = np.minimum(near[..., :-1] / cover, 1)
     return converted(trust * colour + (1 - trust) * around, picture.dtype)
-
-
-def where_it_varies(alpha: np.ndarray, _: Rectangle, __: Size) -> np.ndarray:
-    """Flat alpha is left to plain enlargement, under which opaque stays exactly opaque."""
-    plane = alpha[..., 0]
-    return (over_windows(plane, np.maximum) > over_windows(plane, np.minimum)) * np.uint8(255)
 
 
 def joined(colour: Layer, alpha: Layer | None) -> Layer:

@@ -122,7 +122,7 @@ def resample_rows(
     out: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """Separable filtering. `rows` is scratch: one for each source row, and one wide enough to read."""
+    """Separable filtering. `rows` is scratch: one for each source row, and one to read into."""
     (first_x, weights_x), (first_y, weights_y) = across, down
     width, channels = out.shape[1:3]
     left, right = first_x[0], first_x[-1] + weights_x.shape[1]

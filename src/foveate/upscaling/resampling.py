@@ -35,7 +35,7 @@ def gaussian(sigma: float) -> Filter:
 
 
 class Taps(NamedTuple):
-    """Output pixel i is the sum over k of weights[i, k] * source[first[i] + k]; k comes in pairs."""
+    """Pixel i is the sum over k of weights[i, k] * source[first[i] + k]. k comes in pairs."""
 
     first: np.ndarray
     weights: np.ndarray
@@ -69,7 +69,7 @@ def taps(shape: Filter, source: int, target: int, start: int, stop: int) -> Taps
 
 
 def resample(picture: np.ndarray, across: Taps, down: Taps, workers: Workers) -> np.ndarray:
-    """Filter a [height, width, channels] picture into one of the same type, clamped to its range."""
+    """Filter a [height, width, channels] picture into one of its type, clamped to its range."""
     source, channels = as_bytes(np.ascontiguousarray(picture)), picture.shape[2]
     out = np.empty((len(down.first), len(across.first), channels), picture.dtype)
     pitch = out.shape[1] * channels + LINE

@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import replace
+from functools import partial
 
 from foveate.pictures.decoders.common import (
     gain_map_notes,
@@ -26,13 +27,8 @@ def read(origin: Origin, limits: Limits) -> Picture:
         return replace(
             pillow_picture(origin, ".avif", AvifImageFile, limits, Metadata(coded)), notes=notes
         )
-    header = origin.load("heif", unlimited=True).copy()
-    header.remove(
-        "orientation"
-    )  # libheif has applied the container's turn, and Exif's only echoes it
-    metadata = vips_metadata(header)
+    load = partial(origin.load, "heif", unlimited=True)
+    metadata = vips_metadata(header := load())
     metadata = replace(metadata, profile=metadata.profile or coded)
-    return replace(
-        vips_still(".avif", header, metadata, lambda: origin.load("heif", unlimited=True)),
-        notes=notes,
-    )
+    # libheif has applied the container's turn, and Exif's only echoes it.
+    return replace(vips_still(".avif", header, metadata, load, turn=False), notes=notes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.geometry import Size
 from foveate.pictures.limits import Limits
-from foveate.pictures.metadata import ORIENTATION, Metadata, parse_exif
+from foveate.pictures.metadata import ORIENTATION, Metadata, exif_dpi, parse_exif
 from foveate.pictures.picture import Bytes, Origin, Picture, Stored, decoded, upright
 from foveate.pictures.vips import Image, field, from_array
 
@@ -35,19 +35,25 @@ def valid_orientation(value: object) -> int:
     return value if isinstance(value, int) and 1 <= value <= 8 else 1
 
 
+def exif_orientation(metadata: Metadata) -> int:
+    return valid_orientation(metadata.exif and parse_exif(metadata.exif)[0].get(ORIENTATION))
+
+
 def vips_metadata(image: Image) -> Metadata:
-    stated = field(image, "resolution-unit") and min(image.xres, image.yres) > 0.1
+    exif = field(image, "exif-data")
     return Metadata(
         profile=field(image, "icc-profile-data"),
-        dpi=(round(image.xres * 25.4, 1), round(image.yres * 25.4, 1)) if stated else None,
-        exif=field(image, "exif-data"),
+        dpi=exif_dpi(exif),
+        exif=exif,
         xmp=field(image, "xmp-data"),
     )
 
 
-def vips_still(suffix: str, image: Image, metadata: Metadata, load: Callable[[], Image]) -> Picture:
+def vips_still(
+    suffix: str, image: Image, metadata: Metadata, load: Callable[[], Image], *, turn: bool = True
+) -> Picture:
     """`image` gives the header, and `load` the pixels."""
-    orientation = valid_orientation(field(image, "orientation"))
+    orientation = exif_orientation(metadata) if turn else 1
     size = upright(image.width, image.height, orientation)
     return Picture(
         suffix, [size], image.hasalpha(), lambda: iter([Stored(load(), metadata, orientation)])
@@ -67,7 +73,7 @@ def vips_animation(origin: Origin, loader: str, limits: Limits) -> Picture:
         roll = decoded(origin.load(loader, n=-1))
         for index, delay in enumerate(first.get("delay")):
             frame = roll.crop(0, index * first.height, first.width, first.height)
-            yield Stored(frame, metadata, valid_orientation(field(first, "orientation")), delay)
+            yield Stored(frame, metadata, exif_orientation(metadata), delay)
 
     return replace(still, sizes=still.sizes * count, decode=decode, plays=field(first, "loop", 0))
 
@@ -93,7 +99,7 @@ def pillow_picture(
         xmp=info.get("xmp") or metadata.xmp,
         dpi=metadata.dpi or (info["dpi"] if min(info.get("dpi", [0])) > 0 else None),
     )
-    orientation = valid_orientation(metadata.exif and parse_exif(metadata.exif)[0].get(ORIENTATION))
+    orientation = exif_orientation(metadata)
 
     def decode() -> Iterator[Stored]:
         with origin.open() as file:

@@ -9,7 +9,7 @@ from foveate.geometry import Size
 from foveate.layers import white
 from foveate.pictures.decoders.common import gain_map_notes
 from foveate.pictures.limits import Limits
-from foveate.pictures.metadata import Metadata, parse_exif
+from foveate.pictures.metadata import Metadata, exif_dpi
 from foveate.pictures.picture import Origin, Picture, Stored
 from foveate.pictures.profiles import coded_profile
 from foveate.pictures.vips import from_array
@@ -40,9 +40,6 @@ def read(origin: Origin, limits: Limits) -> Picture:
 def _metadata(info: dict) -> Metadata:
     codes, exif = info.get("nclx_profile"), info.get("exif")
     coded = codes and coded_profile(codes["color_primaries"], codes["transfer_characteristics"])
-    tags = parse_exif(exif)[0] if exif else {}
-    across, down = (
-        float(tags.get(tag, 0)) * (2.54 if tags.get(296) == 3 else 1) for tag in (282, 283)
+    return Metadata(
+        info.get("icc_profile") or coded, dpi=exif_dpi(exif), exif=exif, xmp=info.get("xmp")
     )
-    dpi = (across, down) if across > 0 and down > 0 else None
-    return Metadata(info.get("icc_profile") or coded, dpi=dpi, exif=exif, xmp=info.get("xmp"))

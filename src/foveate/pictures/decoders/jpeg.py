@@ -32,6 +32,14 @@ def read(origin: Origin, limits: Limits) -> Picture:
 
     header = origin.load("jpeg", unlimited=True)
     metadata = replace(vips_metadata(header), iptc=_iptc_records(field(header, "iptc-data", b"")))
+    if (
+        not metadata.dpi
+        and field(header, "resolution-unit")
+        and min(header.xres, header.yres) > 0.1
+    ):  # JFIF's
+        metadata = replace(
+            metadata, dpi=(round(header.xres * 25.4, 1), round(header.yres * 25.4, 1))
+        )
     with origin.contents() as data:
         quantiser, notes = luma_quantiser(data), gain_map_notes(data)
     return replace(vips_still(".jpg", header, metadata, load), quantiser=quantiser, notes=notes)

@@ -1,6 +1,8 @@
 """PNG and animated PNG."""
 
 import struct
+import zlib
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,21 +11,21 @@ from foveate.pictures import profiles
 from foveate.pictures.decoders.common import pillow_picture, vips_metadata, vips_still
 from foveate.pictures.limits import Limits
 from foveate.pictures.metadata import Metadata
-from foveate.pictures.picture import Bytes, Origin, Picture
-from foveate.pictures.png_chunks import chunk
+from foveate.pictures.picture import Origin, Picture
+from foveate.pictures.png_chunks import LONGEST_TEXT, chunk, read_text
+
+MOST_KEYWORDS = 64
+_READ = (b"acTL", b"fcTL", b"pHYs", b"cICP", b"sRGB", b"gAMA", b"cHRM")
 
 
 def read(origin: Origin, limits: Limits) -> Picture:
-    with origin.contents() as data:
-        chunks = _leading_chunks(data)
+    chunks, text = _ancillary_chunks(origin)
     header = origin.load("png", unlimited=True)
-    text = {
-        name.split("-", 3)[3]: header.get(name)
-        for name in header.get_fields()
-        if name.startswith("png-comment-") and "Raw profile" not in name
-    }
+    metadata = vips_metadata(header)
+    exif = metadata.exif or (b"Exif\0\0" + chunks[b"eXIf"] if b"eXIf" in chunks else None)
+    xmp = text.pop("XML:com.adobe.xmp", "").encode() or metadata.xmp
     metadata = _with_colour(
-        replace(vips_metadata(header), text=text), chunks, grey=header.bands < 3
+        replace(metadata, exif=exif, xmp=xmp, text=text), chunks, grey=header.bands < 3
     )
     if b"pHYs" in chunks:
         across, down, metric = struct.unpack(">IIB", chunks[b"pHYs"])
@@ -37,13 +39,22 @@ def read(origin: Origin, limits: Limits) -> Picture:
     return vips_still(".png", header, metadata, lambda: origin.load("png", unlimited=True))
 
 
-def _leading_chunks(data: Bytes) -> dict[bytes, bytes]:
-    chunks, at = {}, 8
-    while at + 8 <= len(data) and data[at + 4 : at + 8] != b"IDAT":
-        length, name = struct.unpack_from(">I4s", data, at)
-        chunks[name] = data[at + 8 : at + 8 + min(length, 32)]
-        at += length + 12
-    return chunks
+def _ancillary_chunks(origin: Origin) -> tuple[dict[bytes, bytes], dict[str, str]]:
+    """Text and Exif may follow the pixels, where libvips does not look."""
+    chunks, text, pixels_seen = {}, {}, False
+    with origin.open() as file:
+        file.seek(8)
+        while len(head := file.read(8)) == 8 and head[4:] != b"IEND":
+            (length, name), start = struct.unpack(">I4s", head), file.tell()
+            pixels_seen |= name == b"IDAT"
+            if name in (b"tEXt", b"zTXt", b"iTXt") and len(text) < MOST_KEYWORDS:
+                with suppress(zlib.error):
+                    keyword, value = read_text(name, file.read(min(length, LONGEST_TEXT)))
+                    text |= {} if keyword.startswith("Raw profile") else {keyword: value}
+            elif name == b"eXIf" or (name in _READ and not pixels_seen):
+                chunks[name] = file.read(min(length, LONGEST_TEXT))
+            file.seek(start + length + 4)
+    return chunks, text
 
 
 def _with_colour(metadata: Metadata, chunks: dict[bytes, bytes], *, grey: bool) -> Metadata:

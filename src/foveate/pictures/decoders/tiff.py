@@ -17,6 +17,7 @@ from foveate.pictures.decoders.common import valid_orientation
 from foveate.pictures.formats import RAW_ADVICE
 from foveate.pictures.limits import Limits
 from foveate.pictures.metadata import (
+    CAMERA_TAGS,
     DESCRIPTIVE_TAGS,
     EXIF_IFD,
     GPS_IFD,
@@ -128,6 +129,7 @@ def _metadata(page: Any, origin: Origin) -> Metadata:
                 for tag, value in exif.get_ifd(EXIF_IFD).items()
                 if tag != INTEROPERABILITY_IFD
             }
+            details |= {tag: exif[tag] for tag in CAMERA_TAGS if tag in exif}
             if main or details:
                 metadata = replace(metadata, exif=exif_block(main, details, exif.get_ifd(GPS_IFD)))
     per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit)

@@ -1,0 +1,49 @@
+"""Run the benchmarks that are named, or all the quick ones."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, solver
+from benchmarks.measuring import Bench
+
+QUICK = {
+    "peers": solver.against_peers,
+    "threads": solver.on_two_threads,
+    "mask": solver.with_a_mask,
+    "start": commands.starting,
+    "photo": commands.one_photo,
+}
+SLOW = {"huge": commands.huge_pictures, "folder": commands.a_folder, "planning": commands.planning}
+
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument(
+    "names",
+    nargs="*",
+    metavar="NAME",
+    help=f"quick: {', '.join(QUICK)}; slow: {', '.join(SLOW)}; or all",
+)
+parser.add_argument(
+    "--pictures",
+    type=Path,
+    metavar="FOLDER",
+    help="originals; the default is scikit-image's photos",
+)
+parser.add_argument(
+    "--peer",
+    type=Path,
+    action="append",
+    default=[],
+    metavar="FILE.onnx",
+    help="a real network to time: RGB in 0..1, NCHW, any size",
+)
+arguments = parser.parse_args()
+known = QUICK | SLOW
+names = list(known) if arguments.names == ["all"] else arguments.names or list(QUICK)
+if unknown := set(names) - known.keys():
+    parser.error(f"no benchmark is called {unknown.pop()}")
+with tempfile.TemporaryDirectory() as scratch:
+    bench = Bench(arguments.pictures, arguments.peer, Path(scratch))
+    for name in names:
+        print(f"\n{name}: {known[name].__doc__}", flush=True)
+        known[name](bench)

@@ -1,0 +1,72 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from samples import DATA, needs_data, photo, run, saved
+from scipy.ndimage import gaussian_filter
+from skimage.color import rgb2ycbcr
+from skimage.metrics import peak_signal_noise_ratio
+
+import foveate
+from foveate.evaluation.protocol import make_pair, mean_scores, score_pair
+
+
+def wang_ssim(a, b):
+    def mean(x):
+        return gaussian_filter(x, 1.5, radius=5)[5:-5, 5:-5]
+
+    ma, mb, c1, c2 = mean(a), mean(b), 2.55**2, 7.65**2
+    spread, shared = mean(a * a + b * b) - ma**2 - mb**2, mean(a * b) - ma * mb
+    return np.mean((2 * ma * mb + c1) * (2 * shared + c2) / ((ma**2 + mb**2 + c1) * (spread + c2)))
+
+
+def test_scores_follow_the_protocol(tmp_path):
+    saved(tmp_path / "a.png", photo(62, 50))
+    report = json.loads(run("evaluate", tmp_path, "-s", 3, "--json").stdout)
+    original = Image.fromarray(photo(60, 48))
+    reduced = original.resize((20, 16), Image.Resampling.BICUBIC)
+    for method, result in (
+        ("foveate", foveate.upscale(reduced, 3)),
+        ("bicubic", reduced.resize((60, 48), Image.Resampling.BICUBIC)),
+    ):
+        a, b = (rgb2ycbcr(np.array(image))[3:-3, 3:-3, 0] for image in (original, result))
+        assert report["mean"][method]["psnr"] == pytest.approx(
+            peak_signal_noise_ratio(a, b, data_range=255)
+        )
+        assert report["mean"][method]["ssim"] == pytest.approx(wang_ssim(a, b))
+    assert (
+        f"{report['mean']['foveate']['psnr']:.2f}"
+        in run("evaluate", tmp_path, "-s", 3).stdout.splitlines()[-1]
+    )
+
+
+def test_a_perfect_score_is_valid_json_and_a_bad_picture_is_named(tmp_path):
+    saved(tmp_path / "flat.png", np.full((32, 32), 9, np.uint8))
+    saved(tmp_path / "tiny.png", photo(9, 9))
+    done = run("evaluate", tmp_path, "--json")
+    assert (done.returncode, "tiny.png: is too small" in done.stderr) == (1, True)
+    assert json.loads(done.stdout, parse_constant=pytest.fail)["mean"]["bicubic"]["psnr"] is None
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("scale", "effort", "figures"),
+    [
+        (2, "fast", (37.14, 33.20, 31.47, 30.99, 29.21)),
+        (2, "balanced", (37.57, 33.55, 31.72, 31.79, 29.35)),
+        (2, "best", (37.66, 33.58, 31.75, 31.82, 29.36)),
+        (3, "best", (33.91, 30.15)),
+        (4, "balanced", (31.73, 28.40, 27.35, 25.88, 26.11)),
+        (4, "best", (31.77, 28.41, 27.37, 25.88, 26.12)),
+    ],
+)
+def test_the_bundled_models_score_as_their_torch_definition_does(scale, effort, figures):
+    sets = [("Set5", None), ("Set14", None), ("BSD25", None), ("Urban9", None), ("BSD25", 75)]
+    options = foveate.Options(scale, effort=effort)
+    for (name, jpeg), figure in zip(sets, figures, strict=False):
+        rows = [
+            score_pair(make_pair(path, scale, jpeg), options)
+            for path in (DATA / "upscaling" / name).glob("*.png")
+        ]
+        assert mean_scores(rows)["foveate"].psnr == pytest.approx(figure, abs=0.02), name

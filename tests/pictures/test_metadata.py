@@ -1,0 +1,163 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+import pyvips
+from PIL import Image, IptcImagePlugin
+from PIL.PngImagePlugin import PngInfo
+from samples import disc, photo, saved
+
+import foveate
+
+SUFFIXES = ["jpg", "png", "webp", "tif", "avif"]
+XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description tiff:Orientation="6" '
+    b'exif:GPSLatitude="48,51N" xmp:Rating="5"><exif:PixelXDimension>48</exif:PixelXDimension>'
+    b"<xmp:Thumbnails><rdf:Alt>preview</rdf:Alt></xmp:Thumbnails></rdf:Description></rdf:RDF></x:xmpmeta>"
+)
+CREDIT = "© Zoë (studio), 2026".encode()
+
+
+@pytest.fixture
+def camera(tmp_path):
+    """A JPEG at 300 dpi with date, camera, copyright, position, thumbnail, XMP and IPTC."""
+    exif = Image.Exif()
+    exif.update(
+        {
+            271: "Maker",
+            272: "Model 1",
+            306: "2026:05:04 03:02:01",
+            33432: CREDIT,
+            282: 300,
+            283: 300,
+            296: 2,
+        }
+    )
+    exif[0x8769] = {
+        36867: "2026:05:04 03:02:00",
+        33434: 1 / 250,
+        40962: 48,
+        40963: 40,
+        42033: "SERIAL-77",
+    }
+    exif[0x8825] = {1: "N", 2: (48, 51, 30)}
+    Image.fromarray(photo()).save(plain := io.BytesIO(), "JPEG", exif=exif, xmp=XMP, dpi=(300, 300))
+    Image.fromarray(photo(8, 8)).save(thumbnail := io.BytesIO(), "JPEG")
+    image = pyvips.Image.new_from_buffer(plain.getvalue(), "").copy()
+    image.set_type(pyvips.GValue.blob_type, "jpeg-thumbnail-data", thumbnail.getvalue())
+    records = b"\x1c\x02\x78\x00\x07Caption"
+    image.set_type(
+        pyvips.GValue.blob_type,
+        "iptc-data",
+        b"Photoshop 3.0\x008BIM\x04\x04\0\0" + struct.pack(">I", len(records)) + records,
+    )
+    image.jpegsave(str(tmp_path / "a.jpg"))
+    assert (tmp_path / "a.jpg").read_bytes().count(b"\xff\xd8\xff") == 2
+    return tmp_path / "a.jpg"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_date_camera_and_copyright_are_kept_and_the_print_size_holds(camera, suffix):
+    path = foveate.upscale_file(camera, camera.with_name(f"b.{suffix}"))
+    result = Image.open(path)
+    exif = result.getexif()
+    details = exif if suffix == "tif" else exif.get_ifd(0x8769)
+    assert (exif[271], exif[272], exif[306]) == ("Maker", "Model 1", "2026:05:04 03:02:01")
+    assert exif[33432].encode("latin-1") == CREDIT
+    assert (details[36867], float(details[33434])) == ("2026:05:04 03:02:00", 1 / 250)
+    assert float(exif[282]) == pytest.approx(600, abs=0.1)
+    assert result.info.get("dpi", (600, 600)) == pytest.approx((600, 600), abs=0.1)
+    if suffix != "tif":
+        assert (details[40962], details[40963], exif.get_ifd(0x8825)[1]) == (96, 80, "N")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_metadata_is_read_from_every_format(camera, suffix):
+    between = foveate.upscale_file(camera, camera.with_name(f"b.{suffix}"))
+    result = Image.open(foveate.upscale_file(between, camera.with_name("c.jpg")))
+    assert (result.getexif()[272], result.getexif().get_ifd(0x8769)[36867]) == (
+        "Model 1",
+        "2026:05:04 03:02:00",
+    )
+    assert result.info["dpi"] == pytest.approx((1200, 1200), abs=1)
+    assert b'xmp:Rating="5"' in result.info["xmp"]
+
+
+def test_what_has_become_stale_is_dropped_and_the_caption_is_not(camera):
+    path = foveate.upscale_file(camera)
+    assert path.read_bytes().count(b"\xff\xd8\xff") == 1
+    xmp = Image.open(path).info["xmp"]
+    assert not any(stale in xmp for stale in (b"Orientation", b"PixelXDimension", b"preview"))
+    assert IptcImagePlugin.getiptcinfo(Image.open(path))[2, 120] == b"Caption"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_stripping_leaves_no_word_of_the_original(camera, suffix):
+    path = foveate.upscale_file(camera, camera.with_name(f"b.{suffix}"), strip=True)
+    assert not any(
+        word in path.read_bytes() for word in (b"Maker", b"2026", b"Rating", b"Caption", b"Exif")
+    )
+    assert 271 not in Image.open(path).getexif()
+
+
+@pytest.mark.parametrize("background", ["blur", "transparent", "white"])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_nothing_that_a_background_hides_survives_in_the_metadata(camera, suffix, background):
+    path = foveate.upscale_file(
+        camera, camera.with_name(f"b.{suffix}"), mask=disc(48, 40, 9), background=background
+    )
+    exif, data = Image.open(path).getexif(), path.read_bytes()
+    assert not exif.get_ifd(0x8825)
+    assert not any(
+        word in data for word in (b"GPS", b"preview", b"SERIAL", b"Caption", b"\xff\xd8\xff\xe0")
+    )
+    assert exif[33432].encode("latin-1") == CREDIT
+
+
+@pytest.mark.parametrize("suffix", ["png", "webp", "tif", "avif"])
+def test_a_cut_out_holds_nothing_of_the_far_background(tmp_path, suffix):
+    mask, secret = disc(200, 200, 12), photo(200, 200)
+    secret[:16] = 0
+    results = [
+        foveate.upscale_file(
+            saved(tmp_path / f"{name}.png", picture),
+            format=suffix,
+            mask=mask,
+            background="transparent",
+        )
+        for name, picture in (("a", photo(200, 200)), ("b", secret))
+    ]
+    assert results[0].read_bytes() == results[1].read_bytes()
+    assert np.array(Image.open(results[0]))[:300, :150].max() <= 1
+
+
+def test_png_keeps_its_text(tmp_path):
+    chunks = PngInfo()
+    chunks.add_text("Copyright", "Zoë 写真")
+    assert (
+        Image.open(foveate.upscale_file(saved(tmp_path / "a.png", pnginfo=chunks))).text[
+            "Copyright"
+        ]
+        == "Zoë 写真"
+    )
+
+
+@pytest.mark.parametrize(
+    "exif",
+    [
+        b"Exif\0\0",
+        b"Exif\0\0nonsense",
+        b"Exif\0\0II*\0\xff\xff\0\0",
+        b"Exif\0\0II*\0\x08\0\0\0\x09\0cut",
+    ],
+)
+def test_broken_exif_does_not_stop_the_picture(tmp_path, exif):
+    assert Image.open(foveate.upscale_file(saved(tmp_path / "a.jpg", exif=exif))).size == (96, 80)
+
+
+def test_the_loss_of_a_gain_map_is_told(tmp_path, caplog):
+    xmp = b'<rdf:Description xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"/>'
+    result = foveate.upscale_file(saved(tmp_path / "a.jpg", xmp=xmp))
+    assert "gain map cannot be kept" in caplog.text
+    assert b"hdrgm:Version" not in result.read_bytes()

@@ -1,0 +1,46 @@
+"""The unrolled solver in plain NumPy and float64: what the kernel must compute."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+
+
+def correlate(picture, filters, mode="constant"):
+    windows = sliding_window_view(np.pad(picture, ((1, 1), (1, 1), (0, 0)), mode), (3, 3), (0, 1))
+    return np.tensordot(windows, filters.astype(float), ((2, 3, 4), (1, 2, 3)))
+
+
+def pillow_resize(picture, size, shape=Image.Resampling.BICUBIC):
+    planes = np.moveaxis(picture.astype(np.float32), 2, 0)
+    return np.dstack([Image.fromarray(plane).resize(size, shape) for plane in planes])
+
+
+def block_depth(luma, steps, tolerance, jpeg):
+    """`luma` is in grey levels, and fills whole blocks."""
+    squares = (luma - correlate(luma[..., None], np.full((1, 1, 3, 3), 1 / 9), "edge")[..., 0]) ** 2
+    windows = sliding_window_view(np.pad(squares, 2, constant_values=np.nan), (8, 8))[::4, ::4]
+    energy = np.sqrt(np.nanmean(windows, (2, 3))) + jpeg + 1e-3
+    return np.minimum(np.floor(energy / max(tolerance, 1e-6)), steps)
+
+
+def upscale(rgb, model, tolerance=0.0, damage=(0, 0, 0)):
+    """RGB in 0..1 to RGB in 0..1."""
+    height, width, scale = *rgb.shape[:2], model.scale
+    x = np.pad((rgb - 0.5) @ YCBCR.T, ((0, -height % 4), (0, -width % 4), (0, 0)), "edge")
+    depth = (
+        block_depth(x[..., 0] * 255, model.steps, tolerance, damage[0]).repeat(4, 0).repeat(4, 1)
+    )
+    thresholds = model.thresholds + model.response @ np.array(damage, float)
+
+    b = correlate(x, model.encoder, "edge")
+    z = np.maximum(b + thresholds[0], 0)
+    for k, inhibition in enumerate(model.inhibition, 1):
+        stepped = np.maximum(correlate(z, inhibition) + b / 2 + thresholds[k], 0)
+        z = np.where(depth[..., None] >= k, stepped, z)
+
+    detail = correlate(z, model.decoder).reshape(*x.shape, scale, scale).transpose(0, 3, 1, 4, 2)
+    size = (x.shape[1] * scale, x.shape[0] * scale)
+    out = pillow_resize(x, size) + detail.reshape(size[1], size[0], 3)
+    return (out @ np.linalg.inv(YCBCR).T + 0.5).clip(0, 1)[: height * scale, : width * scale]

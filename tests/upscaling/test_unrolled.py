@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import twin
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import difference, photo, random_model
+
+from foveate.compute.workers import Workers
+from foveate.geometry import Rectangle, Size
+from foveate.layers import converted
+from foveate.models import bundled_model
+from foveate.upscaling.damage import Damage
+from foveate.upscaling.depth import block_depth
+from foveate.upscaling.unrolled import restore
+
+CLEAN = Damage()
+
+
+def solve(picture, model, tolerance=0.0, damage=CLEAN, threads=1, area=None, weight=None):
+    area = area or Size(*picture.shape[1::-1]).times(model.scale).rectangle
+    return restore(
+        picture,
+        model,
+        area,
+        tolerance=tolerance,
+        damage=damage,
+        weight=weight,
+        workers=Workers(threads),
+    )
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.parametrize("size", [(1, 1), (1, 7), (9, 1), (2, 3), (4, 4), (5, 8), (67, 54)])
+def test_bundled_models_match_the_twin_up_to_the_borders(scale, size):
+    picture, model = photo(*size), bundled_model(scale)
+    expected = twin.upscale(picture / 255, model, 0.5) * 255
+    assert difference(solve(picture, model, 0.5), expected).max() < 0.6  # 0.5 of it is rounding
+
+
+@given(
+    scale=st.integers(2, 5),
+    atoms=st.sampled_from([16, 32, 48, 64, 80, 112]),
+    steps=st.sampled_from([0, 1, 2, 5, 19]),
+    size=st.tuples(st.integers(1, 60), st.integers(1, 30)),
+    tolerance=st.sampled_from([0, 0.5, 2]),
+    damage=st.builds(Damage, st.floats(0, 100), st.floats(0, 15)),
+)
+def test_any_shape_of_model_matches_the_twin(scale, atoms, steps, size, tolerance, damage):
+    picture, model = photo(*size), random_model(scale, atoms, steps)
+    expected = twin.upscale(picture / 255, model, tolerance, damage.vector) * 255
+    assert difference(solve(picture, model, tolerance, damage), expected).max() < 0.6
+
+
+def test_noise_at_full_contrast_matches_the_twin():
+    picture = np.random.default_rng(0).choice(np.uint8([0, 255]), (40, 44, 3))
+    expected = twin.upscale(picture / 255, bundled_model(4)) * 255
+    assert difference(solve(picture, bundled_model(4)), expected).max() < 0.7
+
+
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint16, 65535), (np.float32, 1)])
+def test_deep_samples_match_the_twin_to_a_fraction_of_a_grey_level(dtype, white):
+    picture = converted(photo(), dtype)
+    result = solve(picture, bundled_model(2))
+    assert result.dtype == dtype
+    assert (
+        difference(result / white, twin.upscale(picture / white, bundled_model(2))).max()
+        < 0.05 / 255
+    )
+
+
+def test_grey_is_the_luma_of_the_same_picture_in_colour():
+    grey = photo()[..., 1:2] / np.float32(255)
+    expected = twin.upscale(grey.repeat(3, 2), bundled_model(3), 0.5) @ twin.YCBCR[0]
+    assert difference(solve(grey, bundled_model(3), 0.5)[..., 0], expected).max() < 0.2 / 255
+
+
+@given(size=st.tuples(st.integers(1, 90), st.integers(1, 300)), tolerance=st.floats(0.1, 3))
+def test_depth_matches_the_twin(size, tolerance):
+    picture = photo(*size)
+    luma = np.pad(picture @ twin.YCBCR[0], ((0, -size[1] % 4), (0, -size[0] % 4)), "edge")
+    expected = twin.block_depth(luma, 16, tolerance, 0.3)
+    assert np.array_equal(block_depth(picture, 16, tolerance, 0.3, Workers(2)), expected)
+
+
+@pytest.mark.parametrize("size", [(420, 90), (60, 330)])
+def test_threads_change_no_bit_even_when_the_ring_of_codes_wraps(size):
+    picture, model = converted(photo(*size), np.float32), random_model(2, 16, 16)
+    alone = solve(picture, model, 0.5)
+    assert difference(alone, twin.upscale(picture, model, 0.5)).max() < 0.1 / 255
+    for threads in (2, 3, 7, 16):
+        assert np.array_equal(solve(picture, model, 0.5, threads=threads), alone)
+
+
+def test_weight_mixes_bicubic_with_the_restored_picture():
+    picture = photo() / np.float32(510) + np.float32(0.25)  # nothing is clipped
+    weight = np.random.default_rng(0).integers(1, 256, picture.shape[:2], np.uint8)
+    share = weight.repeat(2, 0).repeat(2, 1)[..., None] / 255
+    expected = share * twin.upscale(picture, bundled_model(2)) + (1 - share) * twin.pillow_resize(
+        picture, (96, 80)
+    )
+    assert difference(solve(picture, bundled_model(2), weight=weight), expected).max() < 0.05 / 255
+
+
+def test_an_area_is_that_part_of_the_whole():
+    picture, area = converted(photo(150, 130), np.float32), Rectangle(201, 7, 230, 8)
+    assert np.array_equal(
+        solve(picture, bundled_model(3), area=area), solve(picture, bundled_model(3))[area.slices]
+    )
