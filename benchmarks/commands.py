@@ -48,7 +48,8 @@ def huge_pictures(bench: Bench) -> None:
             for size in ((3652, 2739), (11548, 8661))
         )
         print(
-            f"  {suffix}: {large:.0f} s, {peak:.0f} MB, {large / small / 10:.2f} of the time per pixel"
+            f"  {suffix}: {large:.0f} s, {peak:.0f} MB, "
+            f"{large / small / 10:.2f} of the time per pixel"
         )
 
 
@@ -70,7 +71,8 @@ def a_folder(bench: Bench) -> None:
             shutil.copy(sources[i % len(sources)], folder / f"{i}.jpg")
         seconds, peak = _upscale(folder, "-o", bench.scratch / f"out{count}")
         print(
-            f"  {count:,}: {seconds:.0f} s, {peak:.0f} MB, {ideal * count / seconds:.0%} of one thread's rate times the cores"
+            f"  {count:,}: {seconds:.0f} s, {peak:.0f} MB, "
+            f"{ideal * count / seconds:.0%} of one thread's rate times the cores"
         )
 
 

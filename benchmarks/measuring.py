@@ -61,7 +61,7 @@ def megapixels(pictures: Sequence[np.ndarray]) -> float:
 def race(
     runners: Sequence[Callable[[np.ndarray], object]], pictures: Sequence[np.ndarray]
 ) -> list[float]:
-    """Each runner's seconds per megapixel. They take turns, and each picture's best round counts."""
+    """Each runner's seconds per megapixel. They take turns; each picture's best round counts."""
     times = np.empty((ROUNDS, len(pictures), len(runners)))
     for index in np.ndindex(times.shape):
         start = time.perf_counter()

@@ -67,6 +67,7 @@ def as_viewed(image, behind=(128, 128, 128)):
     if image.mode.startswith("I"):
         image = Image.fromarray((np.asarray(image) / 257 + 0.5).astype(np.uint8))
     if image.has_transparency_data:
+        image = image.convert("RGBA") if image.mode == "P" else image
         alpha = image.convert("RGBA").getchannel("A")
     if image.mode not in ("CMYK", "LAB"):
         image = image.convert("L" if profile and profile[16:20] == b"GRAY" else "RGB")

@@ -157,7 +157,7 @@ def test_broken_exif_does_not_stop_the_picture(tmp_path, exif):
 
 
 def test_the_loss_of_a_gain_map_is_told(tmp_path, caplog):
-    xmp = b'<rdf:Description xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"/>'
+    xmp = b'<d xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0"/>'
     result = foveate.upscale_file(saved(tmp_path / "a.jpg", xmp=xmp))
     assert "gain map cannot be kept" in caplog.text
     assert b"hdrgm:Version" not in result.read_bytes()

@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from click import argument, command, option
 
@@ -133,7 +133,8 @@ def _upscale_one(path: str, out: str | None, options: Options, output: Output) -
     with naming(name):
         conversion = Conversion.of(source, options, output)
         try:
-            with tempfile.TemporaryFile() as file, showing_progress(name) as progress:
+            with tempfile.NamedTemporaryFile() as temporary, showing_progress(name) as progress:
+                file = cast(BinaryIO, temporary)
                 conversion.run(file, progress)  # whole, so that a failure sends nothing
                 file.seek(0)
                 with open(sys.stdout.fileno(), "wb", closefd=False) as standard:

@@ -1,4 +1,7 @@
-"""Decorators that compile with numba, and keep the machine code between runs."""
+"""Decorators that compile with numba, and keep the machine code between runs.
+
+Compiled code does not allocate: its callers pass it scratch memory.
+"""
 
 import hashlib
 import logging
@@ -9,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from foveate.compute.lanes import WIDTH
 
@@ -18,12 +22,12 @@ log = logging.getLogger(__name__)
 
 
 def inlined(function: Function) -> Function:
-    """A piece of a kernel, pasted into its callers. It may not allocate."""
+    """A piece of a kernel, pasted into its callers."""
     return cast(Function, njit(forceinline=True, **_CALLED_BY_KERNELS)(function))
 
 
 def routine(function: Function) -> Function:
-    """A piece of a kernel that is too large to paste into its callers. It may not allocate."""
+    """A piece of a kernel that is too large to paste into its callers."""
     return cast(Function, njit(**_CALLED_BY_KERNELS)(function))
 
 
@@ -36,14 +40,26 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{WIDTH}_{_source_digest()}"
     compiled = njit(nogil=True, **_OPTIONS)(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     except RuntimeError:
         log.info("No folder is writable for compiled code; set NUMBA_CACHE_DIR to keep it.")
     return cast(Function, compiled)
 
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_CALLED_BY_KERNELS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_CALLED_BY_KERNELS = _OPTIONS | {"no_cpython_wrapper": True}
+
+
+class _QuickCache(FunctionCache):
+    """numba's cache, less the quarter of a second in which it loads its whole compiler first.
+
+    Code that does not allocate needs none of that to run. This reaches into numba, which is why
+    its version is capped.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @cache
@@ -62,7 +78,7 @@ class _Announcer(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.announced and event.data["dispatcher"].__module__.startswith("foveate."):
             self.announced = True
-            log.warning("Compiling Foveate for this processor. This happens once.")
+            log.warning("Compiling for this processor; later runs will not need to.")
 
     def on_end(self, event: Any) -> None:
         pass

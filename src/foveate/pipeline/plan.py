@@ -28,7 +28,7 @@ Progress = Callable[[float], None]
 
 # Strips are tall because the blocks along a cut are solved on both sides of it.
 STRIP_BYTES = 112 << 20
-STRIP_INPUT_ROWS = 1024
+STRIP_INPUT_ROWS = 896
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def read(origin: Origin, limits: Limits) -> Picture:
 
 def _ancillary_chunks(origin: Origin) -> tuple[dict[bytes, bytes], dict[str, str]]:
     """Text and Exif may follow the pixels, where libvips does not look."""
-    chunks, text, pixels_seen = {}, {}, False
+    chunks, text, pixels_seen = dict[bytes, bytes](), dict[str, str](), False
     with origin.open() as file:
         file.seek(8)
         while len(head := file.read(8)) == 8 and head[4:] != b"IEND":
