@@ -10,6 +10,7 @@ from benchmarks.measuring import Bench
 QUICK = {
     "peers": solver.against_peers,
     "threads": solver.on_two_threads,
+    "estimates": solver.with_estimates,
     "mask": solver.with_a_mask,
     "start": commands.starting,
     "photo": commands.one_photo,

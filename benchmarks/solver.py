@@ -14,6 +14,8 @@ from foveate.evaluation.scores import luma, psnr
 from foveate.layers import converted
 from foveate.pipeline.options import TOLERANCES
 
+UNESTIMATED = {"sharpness": 0, "denoise": 0, "deblock": 0}  # the peers estimate nothing either
+
 
 def ours(scale: int, **settings: object) -> Network:
     return partial(foveate.upscale, scale=scale, **({"threads": 1} | settings))
@@ -41,7 +43,10 @@ def against_peers(bench: Bench) -> None:
     contests += [(path.name, network(path), list(TOLERANCES)) for path in bench.peers]
     for name, peer, efforts in contests:
         scale = len(peer(np.zeros((32, 32, 3), np.uint8))) // 32
-        pairs, runners = bench.pairs(scale), [ours(scale, effort=effort) for effort in efforts]
+        pairs, runners = (
+            bench.pairs(scale),
+            [ours(scale, effort=effort, **UNESTIMATED) for effort in efforts],
+        )
         theirs, *times = race([peer, *runners], [pair.reduced for pair in pairs])
         quality = "" if name in STAND_INS else f", {_quality(peer, pairs, scale):.2f} dB"
         for effort, run, seconds in zip(efforts, runners, times, strict=True):
@@ -66,6 +71,21 @@ def on_two_threads(bench: Bench) -> None:
             one, two = race([ours(scale), ours(scale, threads=2)], pictures)
             apart = sum(one / seconds for seconds in pool.map(_alone, [scale] * 2, [pictures] * 2))
             print(f"  {name}: {one / two:.2f} (processes {apart:.2f})")
+
+
+def with_estimates(bench: Bench) -> None:
+    """the time that estimating and correcting damage adds"""
+    cases = {
+        "x4, each picture": (4, [pair.reduced for pair in bench.pairs(4)]),
+        "x2, 1 megapixel": (2, [bench.mosaic(1200, 840)]),
+    }
+    for name, (scale, pictures) in cases.items():
+        for threads in (1, 2):
+            plain, estimated = race(
+                [ours(scale, threads=threads, **UNESTIMATED), ours(scale, threads=threads)],
+                pictures,
+            )
+            print(f"  {name}, {threads} thread{'s' * (threads - 1)}: {estimated / plain - 1:+.1%}")
 
 
 def with_a_mask(bench: Bench) -> None:

@@ -12,8 +12,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _compiled():
     """So that no command under test has to say that it is compiling."""
-    picture = np.zeros((8, 8, 4), np.uint8)
-    foveate.upscale(picture, 1.5, mask=picture[..., 0], background="blur")
+    picture = np.random.default_rng(0).integers(1, 256, (64, 64, 4), np.uint8)
+    foveate.upscale(picture, 1.5, sharpness=0.5, mask=picture[..., 0], background="blur")
 
 
 @pytest.fixture

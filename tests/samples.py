@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
+from foveate.evaluation.protocol import enlarged, luma_psnr, make_pair
 from foveate.models import UnrolledModel
 
 ROOT = Path(__file__).parents[1]
@@ -90,3 +91,8 @@ def files_in(folder):
     return sorted(
         path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
     )
+
+
+def mean_psnr(name, degradation, options):
+    pairs = (make_pair(path, degradation) for path in (DATA / "upscaling" / name).glob("*.png"))
+    return np.mean([luma_psnr(pair, enlarged(pair, options)) for pair in pairs])

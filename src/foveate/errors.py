@@ -32,3 +32,14 @@ def naming(what: object) -> Iterator[None]:
     except FoveateError as error:
         error.args = (f"{what}: {error}",)
         raise
+
+
+@contextmanager
+def needing_torch(what: str) -> Iterator[None]:
+    """Around an import of a module that uses PyTorch."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        raise OptionError(f"{what} needs PyTorch; install Foveate with its `train` extra") from None

@@ -97,7 +97,7 @@ stems, suffixes = (
 )
 def test_no_two_inputs_can_get_the_same_name_even_where_case_is_ignored(paths, format):
     tasks = planned(*paths, format=format).tasks
-    names = [name.casefold() for task in tasks for name in task.names]
+    names = [name.casefold() for task in tasks for name in task.names.values()]
     assert (len(tasks), len(set(names))) == (len(paths), len(names))
 
 
@@ -203,3 +203,19 @@ def test_what_a_kill_leaves_is_cleared_and_another_runs_draft_is_not():
     assert batch() == {"in/a.png": "up to date", "in/b.png": "made"}
     assert results() == [draft_name("other_x2.png"), "a_x2.png", "b_x2.png"]
     assert set(batch().values()) == {"up to date"}
+
+
+def test_a_file_that_is_not_what_it_is_named_gets_a_result_of_its_own():
+    put("in/a.png")
+    saved(Path("in/a.jpg"), np.full((9, 9, 4), 99, np.uint8), format="WEBP")
+    assert set(batch(overwrite=True).values()) == {"made"}
+    assert results() == ["a.jpg_x2.png", "a_x2.png"]
+    assert set(batch().values()) == {"up to date"}
+
+
+def test_an_edited_result_among_the_inputs_is_an_original():
+    put("in/a.png")
+    batch(out=None)
+    edited = saved(Path("in/a_x2.png"), photo(7, 7))
+    assert batch(out=None, overwrite=True) == {"in/a.png": "left alone", "in/a_x2.png": "skipped"}
+    assert pixels(edited).shape == (7, 7, 3)

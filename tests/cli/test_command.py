@@ -110,7 +110,8 @@ def test_any_name_is_logged_as_text_on_an_ascii_console(tmp_path):
         False,
     )
     assert all((tmp_path / "out" / name.replace(".png", "_x2.png")).exists() for name in names)
-    assert run("upscale", tmp_path / "in" / names[0], env=env).returncode == 0
+    printed = run("upscale", tmp_path / "in" / names[0], env=env, text=False).stdout
+    assert printed == os.fsencode(tmp_path / "in" / "写真 ä_x2.png") + b"\n"
 
 
 def test_a_batch_names_each_failure_sums_up_and_reports(tmp_path):

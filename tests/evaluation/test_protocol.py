@@ -3,13 +3,14 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from samples import DATA, needs_data, photo, run, saved
+from samples import mean_psnr, needs_data, photo, run, saved
 from scipy.ndimage import gaussian_filter
 from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio
 
 import foveate
-from foveate.evaluation.protocol import make_pair, mean_scores, score_pair
+from foveate.evaluation.degrading import named_degradation
+from foveate.evaluation.protocol import unestimated
 
 
 def wang_ssim(a, b):
@@ -63,10 +64,8 @@ def test_a_perfect_score_is_valid_json_and_a_bad_picture_is_named(tmp_path):
 )
 def test_the_bundled_models_score_as_their_torch_definition_does(scale, effort, figures):
     sets = [("Set5", None), ("Set14", None), ("BSD25", None), ("Urban9", None), ("BSD25", 75)]
-    options = foveate.Options(scale, effort=effort)
+    options = unestimated(foveate.Options(scale, effort=effort))
     for (name, jpeg), figure in zip(sets, figures, strict=False):
-        rows = [
-            score_pair(make_pair(path, scale, jpeg), options)
-            for path in (DATA / "upscaling" / name).glob("*.png")
-        ]
-        assert mean_scores(rows)["foveate"].psnr == pytest.approx(figure, abs=0.02), name
+        assert mean_psnr(name, named_degradation("bicubic", scale, jpeg), options) == pytest.approx(
+            figure, abs=0.02
+        ), name

@@ -39,7 +39,7 @@ def test_bundled_models_say_what_they_were_trained_on(scale):
     [
         ({"format_version": "2"}, {}, "upgrade Foveate"),
         ({"format": "pt"}, {}, "not a Foveate model"),
-        ({"kind": "subject"}, {}, "kind 'subject'"),
+        ({"kind": "subject"}, {}, "of kind 'subject'"),
         ({}, {"encoder": np.zeros((20, 3, 3, 3))}, "multiple of 16"),
         ({}, {"thresholds": np.zeros((2, 16))}, "thresholds has shape"),
         ({}, {"decoder": np.full((12, 16, 3, 3), np.nan)}, "not finite"),

@@ -138,6 +138,8 @@ def test_a_large_turned_picture_goes_through_a_temporary_file(tmp_path, monkeypa
     "options",
     [
         {"bigtiff": True},
+        {"compression": "zstd"},
+        {"compression": "lzma"},
         {"byteorder": ">"},
         {"compression": "lzw", "predictor": True},
         {"tile": (16, 16)},
@@ -175,3 +177,34 @@ def test_a_file_is_read_by_what_it_holds_and_written_as_it_is_named(tmp_path):
     result = foveate.upscale_file(saved(tmp_path / "a.png", format="WEBP", lossless=True))
     assert pyvips.Image.new_from_file(str(result)).get("vips-loader") == "pngload"
     assert np.array_equal(pixels(result), foveate.upscale(photo()))
+
+
+@pytest.mark.parametrize(
+    "extras", [["unspecified"], ["unspecified"] * 2, ["unspecified", "unassalpha"]]
+)
+def test_a_saved_selection_in_a_tiff_is_not_transparency(tmp_path, caplog, extras):
+    picture = with_channels(3 + ("unassalpha" in extras))
+    selections = [np.eye(40, 48, dtype=np.uint8)] * extras.count("unspecified")
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        np.dstack([picture[..., :3], *selections, picture[..., 3:]]),
+        photometric="rgb",
+        extrasamples=extras,
+    )
+    assert np.array_equal(
+        pixels(foveate.upscale_file(tmp_path / "a.tif")), foveate.upscale(picture)
+    )
+    assert "extra channels" in caplog.text
+
+
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "jpeg"])
+def test_a_ycbcr_tiff_has_its_true_colours(tmp_path, compression):
+    source = saved(
+        tmp_path / "a.tif", Image.fromarray(photo()).convert("YCbCr"), compression=compression
+    )
+    assert psnr(pixels(foveate.upscale_file(source)), foveate.upscale(photo())) > 30
+
+
+def test_a_12_bit_tiff_fills_the_range_of_16(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((8, 8), 4095, np.uint16), bitspersample=12)
+    assert (foveate.analyse(tmp_path / "a.tif").render() == 65535).all()

@@ -161,3 +161,26 @@ def test_the_loss_of_a_gain_map_is_told(tmp_path, caplog):
     result = foveate.upscale_file(saved(tmp_path / "a.jpg", xmp=xmp))
     assert "gain map cannot be kept" in caplog.text
     assert b"hdrgm:Version" not in result.read_bytes()
+
+
+@pytest.mark.parametrize("target", SUFFIXES)
+@pytest.mark.parametrize("source", ["jpg", "png", "tif", "bmp"])
+def test_the_print_size_holds_without_exif_too(tmp_path, source, target):
+    result = Image.open(
+        foveate.upscale_file(saved(tmp_path / f"a.{source}", dpi=(300, 300)), format=target)
+    )
+    assert float(result.info.get("dpi", [0])[0] or result.getexif()[282]) == pytest.approx(
+        600, abs=0.1
+    )
+
+
+def test_exif_that_a_png_holds_as_hex_text_is_read(tmp_path):
+    exif, chunks = Image.Exif(), PngInfo()
+    exif[274], exif[271] = 6, "Maker"
+    chunks.add_text(
+        "Raw profile type exif",
+        f"\nexif\n{len(exif.tobytes()):8}\n{exif.tobytes().hex()}\n",
+        zip=True,
+    )
+    result = Image.open(foveate.upscale_file(saved(tmp_path / "a.png", pnginfo=chunks)))
+    assert (result.size, result.getexif()[271]) == ((80, 96), "Maker")

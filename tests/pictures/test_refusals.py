@@ -7,7 +7,7 @@ import pillow_heif
 import pytest
 import tifffile
 from PIL import Image
-from samples import files_in, photo, pixels, saved
+from samples import files_in, photo, saved
 
 import foveate
 from foveate.pictures.png_chunks import SIGNATURE, chunk
@@ -44,12 +44,14 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path, suffix, frames, kept):
 
 def test_a_jpeg_with_a_hole_is_refused_and_one_with_harmless_padding_is_not(tmp_path):
     data = saved(tmp_path / "a.jpg", photo(200, 200)).read_bytes()
-    (tmp_path / "hole.jpg").write_bytes(data[: len(data) // 2] + b"\xff\xd9")
-    refused(tmp_path / "hole.jpg", "damaged")
-    (tmp_path / "padded.jpg").write_bytes(data.replace(b"\xff\xda", b"\0\0\0\xff\xda") + b"trailer")
-    assert np.array_equal(
-        *(pixels(foveate.upscale_file(tmp_path / name)) for name in ("a.jpg", "padded.jpg"))
-    )
+    padded = data.replace(b"\xff\xda", b"\0\0\0\xff\xda")
+    for whole in (data, padded):
+        (tmp_path / "hole.jpg").write_bytes(whole[: len(data) // 2] + b"\xff\xd9")
+        refused(tmp_path / "hole.jpg", "damaged")
+    expected = foveate.analyse(tmp_path / "a.jpg").render()
+    for harmless in (padded + b"trailer", data[:-2]):
+        (tmp_path / "b.jpg").write_bytes(harmless)
+        assert np.array_equal(foveate.analyse(tmp_path / "b.jpg").render(), expected)
 
 
 @pytest.mark.parametrize(

@@ -129,3 +129,26 @@ def test_windows_match_scipy():
         over_windows(PICTURE[..., 0], np.maximum),
         maximum_filter(PICTURE[..., 0], 5, mode="nearest"),
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "mask"),
+    [
+        ("m.jpg", BOX),
+        ("m.webp", BOX),
+        ("m.png", BOX | 1),
+        ("m.png", np.dstack([BOX] * 3 + [255 - np.eye(96, 120, dtype=np.uint8)])),
+    ],
+)
+def test_a_mask_that_is_only_nearly_clean_still_leaves_nothing_of_the_background(
+    tmp_path, name, mask
+):
+    result = foveate.upscale(PICTURE, mask=saved(tmp_path / name, mask), background="transparent")
+    result[40:144, 58:184] = 0
+    assert not result.any()
+
+
+@pytest.mark.parametrize("behind", [(255, 255, 255), (0, 0, 255)])
+def test_a_mask_in_colour_with_no_black_is_ambiguous(behind):
+    with pytest.raises(foveate.PictureError, match="no black"):
+        foveate.upscale(PICTURE, mask=np.where(BOX[..., None], (255, 0, 0), behind))

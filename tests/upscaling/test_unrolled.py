@@ -11,7 +11,7 @@ from foveate.layers import converted
 from foveate.models import bundled_model
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.depth import block_depth
-from foveate.upscaling.unrolled import restore
+from foveate.upscaling.unrolled import restore, sparse_codes
 
 CLEAN = Damage()
 
@@ -25,6 +25,7 @@ def solve(picture, model, tolerance=0.0, damage=CLEAN, threads=1, area=None, wei
         tolerance=tolerance,
         damage=damage,
         weight=weight,
+        dtype=picture.dtype,
         workers=Workers(threads),
     )
 
@@ -106,3 +107,14 @@ def test_an_area_is_that_part_of_the_whole():
     assert np.array_equal(
         solve(picture, bundled_model(3), area=area), solve(picture, bundled_model(3))[area.slices]
     )
+
+
+def test_the_codes_synthesise_the_result():
+    picture, model = photo(64, 24) / np.float32(510) + np.float32(0.25), bundled_model(2)
+    codes, result = sparse_codes(picture, model, 0.5, CLEAN)
+    detail = twin.correlate(codes, model.decoder).reshape(24, 64, 3, 2, 2).transpose(0, 3, 1, 4, 2)
+    expected = (
+        twin.pillow_resize(picture, (128, 48))
+        + detail.reshape(48, 128, 3) @ np.linalg.inv(twin.YCBCR).T
+    )
+    assert difference(result, expected).max() < 0.05 / 255

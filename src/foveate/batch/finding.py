@@ -39,9 +39,11 @@ def find(paths: Sequence[str], out: str | None, *, recursive: bool) -> Iterator[
     yield from named.values()
 
 
-def pictures_in(path: str) -> list[str]:
-    """The pictures directly in a folder, or the file itself."""
-    groups = [found for found in find([path], None, recursive=False) if isinstance(found, Group)]
+def pictures_in(path: str, *, recursive: bool = False) -> list[str]:
+    """The pictures in a folder, or the file itself."""
+    groups = [
+        found for found in find([path], None, recursive=recursive) if isinstance(found, Group)
+    ]
     return [os.path.join(group.folder, name) for group in groups for name in group.names]
 
 

@@ -41,16 +41,9 @@ def failure(task: Task, error: Exception) -> Outcome:
 def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Outcome:
     source, stamp = Path(task.source), Stamp.of(task.source)
     conversion = Conversion.of(source, order.options, order.output)
-    name = conversion.name_for(source, task.stem)
+    name = task.names[conversion.suffix_for(source)]
     target = task.path(name)
     entry = Entry(name, task.relative, order.settings, list(stamp or ()), digest(source), [], "")
-    if name in task.inputs:
-        return Outcome(
-            task.source,
-            Status.LEFT_ALONE,
-            target,
-            f"{target} is an input, and an input is never replaced",
-        )
     check_target(Path(target), overwrite=True)
     if (
         os.path.lexists(target)
@@ -58,6 +51,13 @@ def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Ou
         and (outcome := _judge(task, entry, target))
     ):
         return outcome
+    if name in task.inputs:
+        return Outcome(
+            task.source,
+            Status.LEFT_ALONE,
+            target,
+            f"{target} is an input, and an input is never replaced",
+        )
     if order.dry_run:
         return Outcome(task.source, Status.PLANNED, target, notes=tuple(conversion.notes))
     draft = Draft(Path(target))
@@ -91,6 +91,7 @@ def _judge(task: Task, wanted: Entry, target: str) -> Outcome | None:
         for entry in ours
     ):
         return None
+    cure = "delete it" if wanted.result in task.inputs else "use --overwrite"
     why = (
         f"was made from {ours[-1].source}"
         if ours
@@ -98,6 +99,4 @@ def _judge(task: Task, wanted: Entry, target: str) -> Outcome | None:
         if known
         else "is not a recorded result"
     )
-    return Outcome(
-        task.source, Status.LEFT_ALONE, target, f"{target} {why}; use --overwrite to replace it"
-    )
+    return Outcome(task.source, Status.LEFT_ALONE, target, f"{target} {why}; {cure} to replace it")

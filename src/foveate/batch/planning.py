@@ -12,7 +12,7 @@ from itertools import count
 
 from foveate.atomic import DRAFT_PREFIX, Stamp, draft_name
 from foveate.batch.finding import Group, find
-from foveate.batch.record import Entry, read_record
+from foveate.batch.record import Entry, digest, read_record
 from foveate.batch.tasks import Order, Outcome, Status, Task
 from foveate.pictures.formats import (
     PICTURE_SUFFIXES,
@@ -21,6 +21,8 @@ from foveate.pictures.formats import (
     format_named,
     suffix_for,
 )
+
+_A_RESULT = "looks like an earlier result; to upscale it again, name it alone"
 
 
 @dataclass
@@ -43,7 +45,7 @@ def plan_batch(
         else:
             batch.settled.append(found)
     inputs = {os.path.join(real(group.folder), name) for group in groups for name in group.names}
-    mask = order.options.mask and real(order.options.mask)
+    mask, label = order.options.mask and real(order.options.mask), order.options.label
     seen, by_results = {mask}, defaultdict(list)
     for group in groups:
         here, there = real(group.folder), real(group.results)
@@ -54,22 +56,15 @@ def plan_batch(
                 continue
             seen.add(path)
             source = os.path.join(group.folder, name)
-            origins = [
-                os.path.normpath(os.path.join(here, entry.source))
-                for entry in record(here).get(name, ())
-            ]
-            if origins and (here == there or not inputs.isdisjoint(origins)):
+            entries = record(here).get(name, [])
+            origins = (os.path.normpath(os.path.join(here, entry.source)) for entry in entries)
+            ours = not inputs.isdisjoint(origins)  # the result of another input
+            if ours and _is_unchanged(path, entries):
                 inputs.discard(path)
-            elif here == there and _looks_like_a_result(name, stems, order.options.label):
-                batch.settled.append(
-                    Outcome(
-                        source,
-                        Status.SKIPPED,
-                        message="is named as a result of a picture beside it",
-                    )
-                )
+            elif ours or (here == there and (entries or _looks_like_a_result(name, stems, label))):
+                batch.settled.append(Outcome(source, Status.SKIPPED, message=_A_RESULT))
             else:
-                by_results[there].append(Task(source, 0, group.results, way + name, "", []))
+                by_results[there].append(Task(source, 0, group.results, way + name, {}))
     # A link may lead to any file, and that file is an input too.
     protected = inputs | {mask} | {real(path) for path in inputs if os.path.islink(path)}
     for there, tasks in by_results.items():
@@ -85,21 +80,41 @@ def _way(here: str, there: str) -> str:
     return "" if here == "." else here.replace(os.sep, "/") + "/"
 
 
+def _is_unchanged(path: str, entries: list[Entry]) -> bool:
+    stamp = Stamp.of(path)
+    with suppress(OSError):
+        return any(tuple(entry.result_stamp) == stamp for entry in entries) or digest(path) in (
+            entry.result_digest for entry in entries
+        )
+    return False
+
+
 def _looks_like_a_result(name: str, stems: set[str], label: str) -> bool:
     stem, _, ending = os.path.splitext(name)[0].rpartition("_")
-    return stem in stems and (ending == label or bool(re.fullmatch(r"x[\d.]+", ending)))
+    return stem in stems and (ending == label or bool(re.fullmatch(r"x[\d.]+|[wh]\d+", ending)))
 
 
 @cache
-def _suffixes(suffix: str, format: str | None, transparent: bool) -> list[str]:
-    """Those that a result may get; which one depends on what its source turns out to hold."""
+def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, bool]:
+    """Those that a result may get, depending on what its source holds, and whether each is likely.
+
+    A misnamed file, such as a WebP with alpha that is called .jpg, gets an unlikely one.
+    """
     if format:
-        return [suffix_for(suffix, format_named(format))]
+        return {suffix_for(suffix, format_named(format)): True}
     kind = suffix.lower()
-    possible = [Contents(transparent), Contents(transparent, animated=kind == ".gif")]
-    if kind in (".heic", ".heif", ".hif") or kind not in PICTURE_SUFFIXES:
-        possible += [Contents(alpha=True), Contents(paged=True)]
-    return sorted({suffix_for(suffix, default_format(suffix, contents)) for contents in possible})
+    named = [kind] if kind in PICTURE_SUFFIXES else sorted(PICTURE_SUFFIXES)
+    possible = {
+        Contents(alpha=True): kind in (".heic", ".heif", ".hif"),
+        Contents(transparent, paged=True): kind in (".heic", ".heif", ".hif"),
+        Contents(transparent, animated=True): kind == ".gif",
+        Contents(transparent): True,
+    }
+    return {
+        suffix_for(suffix, default_format(name, contents)): likely or len(named) > 1
+        for contents, likely in sorted(possible.items(), key=lambda item: item[1])
+        for name in named
+    }
 
 
 def _folded(name: str) -> str:
@@ -120,12 +135,12 @@ def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> No
         stems = _stems(stem, file_name)
         if (task.relative, f"{file_name}_{label}") in earlier:
             next(stems)
-        for task.stem in stems:
-            task.names = [
-                f"{task.stem}_{label}{ending}"
-                for ending in _suffixes(suffix, order.output.format, transparent)
-            ]
-            folded = [_folded(name) for name in task.names]
+        for stem in stems:
+            task.names = {
+                ending: f"{stem if likely else max(stem, file_name, key=len)}_{label}{ending}"
+                for ending, likely in _suffixes(suffix, order.output.format, transparent).items()
+            }
+            folded = [_folded(name) for name in task.names.values()]
             rivals = {owners.get(name) for name in folded} - {task.relative}
             if taken.isdisjoint(folded) and present.isdisjoint(rivals):
                 taken.update(folded)
@@ -140,17 +155,18 @@ def _stems(stem: str, file_name: str) -> Iterator[str]:
 def _settle(
     batch: Batch, tasks: list[Task], record: dict[str, list[Entry]], there: str, inputs: set[str]
 ) -> None:
-    drafts: set[str] = set()
+    prefix, drafts = os.path.join(there, ""), set[str]()
     with suppress(OSError):
         drafts = {name for name in os.listdir(there) if name.startswith(DRAFT_PREFIX)}
     for task in tasks:
         stamp = Stamp.of(task.source)
         task.size = stamp.size if stamp else 0
-        task.entries = [entry for name in task.names for entry in record.get(name, ())]
-        task.inputs = [name for name in task.names if os.path.join(there, name) in inputs]
+        names = task.names.values()
+        task.entries = [entry for name in names for entry in record.get(name, ())]
+        task.inputs = [name for name in names if prefix + name in inputs]
         if drafts:  # those of other names may belong to a run that is still going
             batch.drafts += [
-                task.path(draft) for draft in drafts.intersection(map(draft_name, task.names))
+                task.path(draft) for draft in drafts.intersection(map(draft_name, names))
             ]
         current = [
             entry

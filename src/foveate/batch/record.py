@@ -64,7 +64,7 @@ def settings_digest(options: Options, output: Output) -> str:
         part.name: getattr(settings, part.name)
         for settings in (options, output)
         for part in fields(settings)
-        if part.name not in ("scale", "threads", "limits", "overwrite")
+        if part.name not in ("scale", "threads", "device", "limits", "overwrite")
         and getattr(settings, part.name) != part.default
     }
     if options.model:

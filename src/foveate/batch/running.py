@@ -58,7 +58,7 @@ def _conclude(task: Task, future: Future[Outcome], dry_run: bool) -> Outcome:
 
 
 def _drafts(task: Task) -> list[str]:
-    return [task.path(draft_name(name)) for name in task.names]
+    return [task.path(draft_name(name)) for name in task.names.values()]
 
 
 def _remove(paths: list[str]) -> None:

@@ -36,8 +36,7 @@ class Task:
     size: int  # in bytes, as a guess at the work
     folder: str  # of the result
     relative: str  # the source, from `folder`
-    stem: str
-    names: list[str]  # those that the result may get, depending on what the source holds
+    names: dict[str, str]  # the result's, for each suffix that what the source holds may call for
     entries: list[Entry] = field(default_factory=list)  # the record's, for these names
     inputs: list[str] = field(default_factory=list)  # those of these names that are inputs too
 

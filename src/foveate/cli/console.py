@@ -1,13 +1,17 @@
 """Messages and progress. Both go to standard error, which leaves standard output for results."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 from threading import Lock
 from time import monotonic
 from typing import Any
+
+from foveate.errors import OutputError
 
 PATIENCE = 1.0  # seconds before progress is shown at all
 SECONDS_PER_LINE = 5  # when not on a terminal
@@ -31,6 +35,24 @@ def printable(text: object) -> str:
 def say(text: object) -> None:
     sys.stderr.write(printable(text) + "\n")
     sys.stderr.flush()
+
+
+def print_path(path: Path) -> None:
+    """On standard output: as it is for another program, and escaped for a person."""
+    try:
+        os.write(
+            1,
+            (
+                printable(path).encode(sys.stdout.encoding, "replace")
+                if os.isatty(1)
+                else os.fsencode(path)
+            )
+            + b"\n",
+        )
+    except OSError as error:
+        raise OutputError(
+            f"{path} is made, but its name cannot be printed ({error.strerror})"
+        ) from error
 
 
 class Handler(logging.Handler):

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from click import IntRange, argument, command, option
+from click import Choice, IntRange, argument, command, option
 
 from foveate.cli.console import ExitStatus, printable, say, showing_progress
 from foveate.cli.flags import solver_flags
@@ -17,6 +17,7 @@ from foveate.pipeline.options import Options
 if TYPE_CHECKING:
     from foveate.evaluation.protocol import Score
 
+REDUCTIONS = ("bicubic", "lanczos", "box", "bilinear", "sharpened")
 LARGEST = 100  # megapixels; scoring holds several float copies of a picture
 
 
@@ -30,6 +31,13 @@ LARGEST = 100  # megapixels; scoring holds several float copies of a picture
     metavar="QUALITY",
     help="Save each reduced picture as a JPEG first.",
 )
+@option(
+    "--reduction",
+    type=Choice(REDUCTIONS),
+    default="bicubic",
+    show_default=True,
+    help="How the originals are reduced.",
+)
 @option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @option(
     "--max-input-megapixels",
@@ -41,21 +49,23 @@ LARGEST = 100  # megapixels; scoring holds several float copies of a picture
     help="Refuse a larger original.",
 )
 def evaluate(
-    folder: str, jpeg: int | None, as_json: bool, limit: float, **settings: Any
+    folder: str, reduction: str, jpeg: int | None, as_json: bool, limit: float, **settings: Any
 ) -> ExitStatus:
     """Reduce the originals in FOLDER, enlarge them again, and score that beside bicubic."""
     options = Options(limits=Limits(limit), **settings)
     effort = options.effort
     from foveate.batch.finding import pictures_in
+    from foveate.evaluation.degrading import named_degradation
     from foveate.evaluation.protocol import make_pair, mean_scores, score_pair, warm_up
 
     paths, rows, scale = [Path(path) for path in pictures_in(folder)], {}, round(options.factor)
+    degradation = named_degradation(reduction, scale, jpeg)
     warm_up(options)
     with showing_progress(folder) as progress:
         for index, path in enumerate(paths):
             progress(index / len(paths))
             try:
-                rows[path.name] = score_pair(make_pair(path, scale, jpeg, options.limits), options)
+                rows[path.name] = score_pair(make_pair(path, degradation, options.limits), options)
             except PictureError as error:
                 say(f"failed: {error}")
     if not rows:
@@ -68,6 +78,7 @@ def evaluate(
                 {
                     "scale": scale,
                     "effort": effort,
+                    "reduction": reduction,
                     "jpeg": jpeg,
                     "pictures": pictures,
                     "mean": _plain(mean),

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, cast
 
 from click import argument, command, option
 
-from foveate.cli.console import ExitStatus, printable, say, showing_progress
+from foveate.cli.console import ExitStatus, print_path, say, showing_progress
 from foveate.cli.flags import solver_flags
 from foveate.errors import OptionError, OutputError, PictureError, naming
 from foveate.pictures.limits import Limits
@@ -120,7 +120,7 @@ def upscale(
 
 def _upscale_one(path: str, out: str | None, options: Options, output: Output) -> None:
     to_standard = out == STANDARD or (path == STANDARD and out is None)
-    if to_standard and sys.stdout.isatty():
+    if to_standard and os.isatty(1):
         raise OptionError("standard output is a terminal; redirect it, or name a file with -o")
     from foveate.pipeline.files import Conversion, convert_file
 
@@ -128,7 +128,7 @@ def _upscale_one(path: str, out: str | None, options: Options, output: Output) -
     if not to_standard:
         with showing_progress(name) as progress:
             result = convert_file(source, out, options, output, progress)
-        print(printable(result))
+        print_path(result)
         return
     with naming(name):
         conversion = Conversion.of(source, options, output)
@@ -137,7 +137,7 @@ def _upscale_one(path: str, out: str | None, options: Options, output: Output) -
                 file = cast(BinaryIO, temporary)
                 conversion.run(file, progress)  # whole, so that a failure sends nothing
                 file.seek(0)
-                with open(sys.stdout.fileno(), "wb", closefd=False) as standard:
+                with open(1, "wb", closefd=False) as standard:
                     shutil.copyfileobj(file, standard)
         except OSError as error:
             raise OutputError(f"the result cannot be written ({error.strerror})") from error
@@ -147,7 +147,7 @@ def _upscale_one(path: str, out: str | None, options: Options, output: Output) -
 
 def _standard_input() -> bytes:
     data = bytearray()
-    while part := sys.stdin.buffer.read(1 << 20):
+    while part := sys.stdin and sys.stdin.buffer.read(1 << 20):
         data += part
         if len(data) > LARGEST_STANDARD_INPUT:
             raise PictureError("stdin: is past the limit of 1 GiB; name the file instead")

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from functools import partial
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 from PIL import Image
 
+from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
+from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.scores import SSIM_WINDOW, luma, psnr, ssim
+from foveate.geometry import Rectangle
 from foveate.layers import Layer, converted
 from foveate.pictures.limits import Limits
 from foveate.pictures.reading import open_picture
-from foveate.pictures.writing import as_jpeg
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import make_plan
 from foveate.pipeline.transparency import over_colour, split
@@ -28,6 +30,16 @@ class Pair:
     reduced: np.ndarray
     quantiser: float = 0
 
+    @staticmethod
+    def of(original: np.ndarray, degradation: Degradation) -> "Pair":
+        """The original is cropped to a multiple of the scale."""
+        scale = degradation.scale
+        height, width = (side // scale * scale for side in original.shape[:2])
+        if min(width, height) - 2 * scale < SSIM_WINDOW:
+            raise PictureError(f"is too small to score at x{scale}")
+        original = original[:height, :width]
+        return Pair(original, *degradation.apply(original, np.random.default_rng(0)))
+
 
 @dataclass(frozen=True)
 class Score:
@@ -36,39 +48,48 @@ class Score:
     seconds: float
 
 
-def make_pair(
-    path: Path, scale: int, jpeg: int | None = None, limits: Limits | None = None
-) -> Pair:
-    """Crop to a multiple of the scale, reduce by Pillow's bicubic, and save as a JPEG if asked."""
-    limits = limits or Limits()
+def read_original(path: Path, limits: Limits, most_pixels: int | None = None) -> np.ndarray:
+    """As 8-bit RGB on white; only its middle, if it has more than `most_pixels`."""
     with naming(path):
         picture = open_picture(path, limits)
         if len(picture.sizes) > 1:
-            raise PictureError(
-                f"has {len(picture.sizes)} frames, and only still pictures are scored"
-            )
+            raise PictureError(f"has {len(picture.sizes)} frames, and only still pictures serve")
         colour, alpha = split(next(picture.frames(rgb=True)).layer)
-        width, height = (side // scale for side in colour.size)
-        if (min(width, height) - 2) * scale < SSIM_WINDOW:
-            raise PictureError(f"is too small to score at x{scale}")
-    pixels = (over_colour(colour, alpha, (255, 255, 255)) if alpha else colour).whole()
-    original = converted(pixels[: height * scale, : width * scale], np.uint8)
-    reduced = np.asarray(
-        Image.fromarray(original).resize((width, height), Image.Resampling.BICUBIC)
-    )
-    if jpeg is None:
-        return Pair(original, reduced)
-    saved = open_picture(as_jpeg(reduced, jpeg), limits)
-    return Pair(original, next(saved.frames()).layer.whole(), saved.quantiser)
+    width, height = colour.size
+    spare = max(1 - ((most_pixels or width * height) / (width * height)) ** 0.5, 0) / 2
+    left, top = int(width * spare), int(height * spare)
+    opaque = over_colour(colour, alpha, (255, 255, 255)) if alpha else colour
+    return converted(
+        opaque.render(Rectangle(left, top, width - left, height - top), Workers()), np.uint8
+    ).copy()
+
+
+def make_pair(path: Path, degradation: Degradation, limits: Limits | None = None) -> Pair:
+    original = read_original(path, limits or Limits())
+    with naming(path):
+        return Pair.of(original, degradation)
+
+
+def unestimated(options: Options) -> Options:
+    """The literature's protocol: the reduction is known to be clean and bicubic."""
+    return replace(options, sharpness=0, denoise=0, deblock="table" if options.deblock else 0)
+
+
+def enlarged(pair: Pair, options: Options) -> np.ndarray:
+    return make_plan(Layer.of(pair.reduced), options, quantiser=pair.quantiser).render()
+
+
+def luma_psnr(pair: Pair, result: np.ndarray) -> float:
+    border = len(result) // len(pair.reduced)
+    return psnr(luma(result, border), luma(pair.original, border))
 
 
 def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
-    """Foveate's score, and that of Pillow's bicubic enlargement."""
+    """Foveate as it is set, Foveate with no estimates, and Pillow's bicubic enlargement."""
     scale, size = round(options.factor), pair.original.shape[1::-1]
     methods: dict[str, Callable[[], np.ndarray]] = {
-        "foveate": lambda: make_plan(
-            Layer.of(pair.reduced), options, quantiser=pair.quantiser
-        ).render(),
+        "foveate": partial(enlarged, pair, options),
+        "unestimated": partial(enlarged, pair, unestimated(options)),
         "bicubic": lambda: np.asarray(
             Image.fromarray(pair.reduced).resize(size, Image.Resampling.BICUBIC)
         ),
@@ -83,17 +104,13 @@ def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
 
 
 def warm_up(options: Options) -> None:
-    """Load the kernels and the model, so that the first picture's time is like the others'."""
-    make_plan(Layer.of(np.zeros((8, 8, 3), np.uint8)), options).render()
+    """Load the kernels and the models, so that the first picture's time is like the others'."""
+    make_plan(
+        Layer.of(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)), options
+    ).render()
 
 
 def mean_scores(rows: list[dict[str, Score]]) -> dict[str, Score]:
     return {
-        name: Score(
-            *(
-                fmean(getattr(row[name], part) for row in rows)
-                for part in ("psnr", "ssim", "seconds")
-            )
-        )
-        for name in rows[0]
+        name: Score(*np.mean([astuple(row[name]) for row in rows], 0).tolist()) for name in rows[0]
     }

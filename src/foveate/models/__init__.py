@@ -1,8 +1,9 @@
 """The model file, and the models that ship with Foveate."""
 
+from foveate.models.estimator import EstimatorModel
 from foveate.models.file import (
     BUNDLED_SCALES,
-    FORMAT_VERSION,
+    bundled_estimator,
     bundled_model,
     load_model,
     save_model,
@@ -11,8 +12,9 @@ from foveate.models.unrolled import UnrolledModel
 
 __all__ = [
     "BUNDLED_SCALES",
-    "FORMAT_VERSION",
+    "EstimatorModel",
     "UnrolledModel",
+    "bundled_estimator",
     "bundled_model",
     "load_model",
     "save_model",

@@ -5,54 +5,56 @@ import os
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from foveate.atomic import written_atomically
-from foveate.errors import ModelError
+from foveate.errors import ModelError, naming
+from foveate.models.estimator import EstimatorModel
 from foveate.models.unrolled import ARRAYS, UnrolledModel
 
 FORMAT_VERSION = 1
 BUNDLED_SCALES = (2, 3, 4)
+_BUNDLED = Path(__file__).parent / "bundled"
+
+Arrays = dict[str, np.ndarray]
 
 
-def _settings(model: UnrolledModel) -> dict[str, int]:
-    return {"scale": model.scale, "atoms": model.atoms, "steps": model.steps}
-
-
-def save_model(
-    model: UnrolledModel, path: str | os.PathLike[str], *, overwrite: bool = False
+def write_arrays(
+    path: Path, kind: str, arrays: Arrays, settings: dict, training: str, *, overwrite: bool
 ) -> None:
-    """Write the model atomically. An existing file is replaced only with `overwrite`."""
     metadata = {
         "format": "foveate",
         "format_version": str(FORMAT_VERSION),
-        "kind": "unrolled",
-        "settings": json.dumps(_settings(model)),
-        "training": model.training,
+        "kind": kind,
+        "settings": json.dumps(settings),
+        "training": training,
     }
-    with written_atomically(Path(path), overwrite=overwrite) as file:
-        file.write(save({name: getattr(model, name) for name in ARRAYS}, metadata))
+    with written_atomically(path, overwrite=overwrite) as file:
+        file.write(
+            save(
+                {name: np.require(array, requirements="C") for name, array in arrays.items()},
+                metadata,
+            )
+        )
 
 
-def load_model(path: str | os.PathLike[str]) -> UnrolledModel:
-    """Read and check a model file. Nothing in it is executed."""
-    if not Path(path).is_file():
-        raise ModelError(f"{path}: no such model file")
+def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, str]]:
+    """The arrays and metadata of a file of this kind. Nothing in it is executed."""
+    if not os.path.isfile(path):
+        raise ModelError("no such model file")
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
-            _check_kind(metadata)
-            arrays = {name: file.get_tensor(name) for name in ARRAYS}
-        model = UnrolledModel(**arrays, training=metadata.get("training", ""))
-    except ModelError as error:
-        raise ModelError(f"{path}: {error}") from None
+            _check_kind(metadata, kind)
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, metadata
     except (SafetensorError, OSError, TypeError) as error:
-        raise ModelError(f"{path}: not a readable Foveate model ({error})") from error
-    return model
+        raise ModelError(f"not a readable Foveate model ({error})") from error
 
 
-def _check_kind(metadata: dict[str, str]) -> None:
+def _check_kind(metadata: dict[str, str], wanted: str) -> None:
     version, kind = metadata.get("format_version"), metadata.get("kind")
     if metadata.get("format") != "foveate":
         raise ModelError("a safetensors file, but not a Foveate model")
@@ -60,11 +62,40 @@ def _check_kind(metadata: dict[str, str]) -> None:
         raise ModelError(
             f"its format version is {version!r}, not {FORMAT_VERSION}; upgrade Foveate"
         )
-    if kind != "unrolled":
-        raise ModelError(f"a model of kind {kind!r}, which this Foveate cannot upscale with")
+    if kind != wanted:
+        raise ModelError(f"is of kind {kind!r}, where one of kind {wanted!r} is needed")
+
+
+def save_model(
+    model: UnrolledModel, path: str | os.PathLike[str], *, overwrite: bool = False
+) -> None:
+    """Write the model atomically. An existing file is replaced only with `overwrite`."""
+    settings = {"scale": model.scale, "atoms": model.atoms, "steps": model.steps}
+    arrays = {name: getattr(model, name) for name in ARRAYS}
+    write_arrays(Path(path), "unrolled", arrays, settings, model.training, overwrite=overwrite)
+
+
+def load_model(path: str | os.PathLike[str]) -> UnrolledModel:
+    """Read and check a model file."""
+    with naming(path):
+        arrays, metadata = read_arrays(Path(path), "unrolled")
+        if missing := [name for name in ARRAYS if name not in arrays]:
+            raise ModelError(f"the model has no {missing[0]}")
+        return UnrolledModel(
+            **{name: arrays[name] for name in ARRAYS}, training=metadata.get("training", "")
+        )
 
 
 @cache
 def bundled_model(scale: int) -> UnrolledModel:
     """The model that ships with Foveate for a scale of 2, 3 or 4."""
-    return load_model(Path(__file__).parent / "bundled" / f"x{scale}.safetensors")
+    return load_model(_BUNDLED / f"x{scale}.safetensors")
+
+
+def load_estimator(path: Path) -> EstimatorModel:
+    return EstimatorModel.from_arrays(read_arrays(path, "estimator")[0])
+
+
+@cache
+def bundled_estimator() -> EstimatorModel:
+    return load_estimator(_BUNDLED / "estimator.safetensors")

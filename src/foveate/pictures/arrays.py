@@ -87,6 +87,10 @@ def _take_pillow(image: Any, rgb: bool) -> Given:
     else:
         if image.mode.startswith("I"):
             pixels = np.asarray(image).astype(np.uint16)
+            if alpha:
+                pixels = np.dstack(
+                    [pixels, (pixels != image.info["transparency"]) * np.uint16(65535)]
+                )
         else:
             mode = (
                 "CMYK"

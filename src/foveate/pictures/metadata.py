@@ -3,9 +3,11 @@
 import re
 import struct
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from numbers import Real
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from foveate.geometry import Size
@@ -19,6 +21,7 @@ EXIF_IFD, GPS_IFD, INTEROPERABILITY_IFD, ORIENTATION = (
     0xA005,
     274,
 )
+_WARNING_FILTERS = Lock()  # they are global, and batches read on many threads
 LONGEST_EXIF = 65_000  # a JPEG segment
 
 # Description, make, model, software, date, artist, copyright, rating, and Windows' five captions.
@@ -46,11 +49,13 @@ _PUBLIC_TAGS = frozenset(
         42036,
     )
 )
-_SUBJECT_POSITION_TAGS = (37396, 41492)
+# Where the subject was, and the maker note, which cannot be moved and may hold a preview.
+_STALE_TAGS = (37396, 41492, 37500)
 
 # Stale once the picture is turned and enlarged, or describing parts of the file that are not kept.
 _STALE_XMP = (
     rb"tiff:(?:Orientation|Image(?:Width|Length)|[XY]Resolution)|exif:Pixel[XY]Dimension|"
+    rb"photoshop:DocumentAncestors|"
     rb"(?:xmp|xap):Thumbnails|xmpNote:HasExtendedXMP|(?:hdrgm|Container|GContainer|GDepth|GImage):\w+|"
     rb"G?Camera:(?:MotionPhoto|MicroVideo)\w*"
 )
@@ -90,15 +95,20 @@ class Metadata:
         return replace(kept, xmp=self.xmp and _updated_xmp(self.xmp))
 
 
+@contextmanager
+def forgiving_exif() -> Iterator[None]:
+    """Cameras write broken blocks, of which Pillow warns, or on which it gives up part-way."""
+    faults = (SyntaxError, ValueError, TypeError, OSError, struct.error)
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"), suppress(*faults):
+        yield
+
+
 def parse_exif(block: bytes) -> tuple[dict[int, Any], dict[int, Any], dict[int, Any]]:
-    """The main, Exif and GPS tags. Cameras write broken blocks; what can be read is returned."""
+    """The main, Exif and GPS tags."""
     from PIL.Image import Exif
 
     exif, main, details, gps = Exif(), {}, {}, {}
-    with (
-        warnings.catch_warnings(action="ignore"),
-        suppress(SyntaxError, ValueError, TypeError, OSError, struct.error),
-    ):
+    with forgiving_exif():
         exif.load(block)
         main = dict(exif)
         details = dict(exif.get_ifd(EXIF_IFD))
@@ -163,7 +173,7 @@ def _updated_exif(
 ) -> bytes:
     main, details, gps = parse_exif(block)
     main = {tag: value for tag, value in main.items() if tag in DESCRIPTIVE_TAGS}
-    details = {tag: value for tag, value in details.items() if tag not in _SUBJECT_POSITION_TAGS}
+    details = {tag: value for tag, value in details.items() if tag not in _STALE_TAGS}
     if private:
         main, details = (
             {tag: tags[tag] for tag in tags.keys() & _PUBLIC_TAGS} for tags in (main, details)

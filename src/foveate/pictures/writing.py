@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from io import BytesIO
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,12 +11,13 @@ from foveate.errors import OutputError
 from foveate.layers import converted
 from foveate.pictures.encoding import Encoding, Sheet
 from foveate.pictures.formats import AVIF, JPEG, PNG, TIFF, WEBP
-from foveate.pictures.metadata import Metadata
+from foveate.pictures.metadata import Metadata, exif_block
 from foveate.pictures.png_chunks import HEADER_END, text_chunks
 from foveate.pictures.streaming import stream_to_vips
 from foveate.pictures.vips import Image, cause
 
 DEFAULT_QUALITY = {JPEG: 95, WEBP: 95, AVIF: 90}
+LONGEST_JPEG_XMP = 60_000  # libvips leaves out a longer packet
 
 
 def write(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding) -> None:
@@ -57,25 +57,35 @@ def _write_still(file: BinaryIO, sheet: Sheet, encoding: Encoding) -> None:
         ),
     }
     saver, options = savers[format]
-    chunks = metadata.png_colour + text_chunks(metadata.text) if format is PNG else b""
+    # What libvips cannot write goes after the file's first bytes, which move up into a gap.
+    inserted, header = b"", 0
+    if format is PNG:
+        inserted, header = metadata.png_colour + text_chunks(metadata.text), HEADER_END
+    elif format is JPEG:
+        inserted, header = _jfif_segment(metadata.dpi), 2
 
     def save(image: Image) -> None:
         image, keep = _described(image, metadata, encoding)
         target = pyvips.Target.new_to_descriptor(file.fileno())
         getattr(image, f"{saver}save_target")(target, keep=keep, **options)
 
-    file.seek(len(chunks))
+    file.seek(len(inserted))
     try:
         stream_to_vips(
             sheet.size, (s if deep else converted(s, np.uint8) for s in sheet.strips), save
         )
     except pyvips.Error as error:
         raise OutputError(f"the result cannot be written ({cause(error)})") from error
-    if chunks:  # libvips cannot write these, so the header moves up into the gap left for them
+    if inserted:
+        file.seek(len(inserted))
+        start = file.read(header)
         file.seek(0)
-        header = file.read(len(chunks) + HEADER_END)[-HEADER_END:]
-        file.seek(0)
-        file.write(header + chunks)
+        file.write(start + inserted)
+
+
+def _jfif_segment(dpi: tuple[float, float] | None) -> bytes:
+    density = (min(max(round(value), 1), 65535) for value in dpi or (1, 1))
+    return struct.pack(">2sH5s3B2H2x", b"\xff\xe0", 16, b"JFIF", 1, 2, bool(dpi), *density)
 
 
 def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Image, int]:
@@ -93,9 +103,14 @@ def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Im
     for name, blob in blobs.items():
         if blob:
             image.set_type(pyvips.GValue.blob_type, name, blob)
-    if metadata.exif:
+    exif = metadata.exif
+    if (
+        not exif and metadata.dpi and encoding.format in (WEBP, AVIF)
+    ):  # they have no other place for it
+        exif = exif_block({282: across, 283: down, 296: 2}, {}, {})
+    if exif:
         # libvips drops each tag that has no field of its own, and only its loaders make those.
-        carrier = pyvips.Image.jpegload_buffer(_jpeg_holding(metadata.exif))
+        carrier = pyvips.Image.jpegload_buffer(_jpeg_holding(exif))
         for name in carrier.get_fields():
             if name.startswith("exif-"):
                 image.set_type(carrier.get_typeof(name), name, carrier.get(name))
@@ -147,11 +162,3 @@ def _write_animation(file: BinaryIO, sheets: Iterator[Sheet], encoding: Encoding
         loop=encoding.plays,
         **{name: value for name, value in options.items() if value},
     )
-
-
-def as_jpeg(picture: np.ndarray, quality: int) -> bytes:
-    """8-bit RGB as libjpeg saves it by default, to damage a picture on purpose."""
-    from PIL import Image
-
-    Image.fromarray(picture).save(file := BytesIO(), "JPEG", quality=quality)
-    return file.getvalue()

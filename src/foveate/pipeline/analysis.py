@@ -16,7 +16,7 @@ def analyse(picture: Any, scale: float | None = None, **settings: Any) -> Plan:
 
     The settings are those of `upscale`. `Plan.render` then computes any rectangle of the result.
     """
-    options = Options(scale, **settings)
+    options = Options.of(scale, settings)
     if not isinstance(picture, str | os.PathLike):
         return plan_given(picture, options)[1]
     with naming(picture):

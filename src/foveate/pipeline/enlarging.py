@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations_with_replacement, count
 from math import prod
 
 import numpy as np
 
 from foveate.compute.workers import Workers
+from foveate.errors import needing_torch
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer
 from foveate.models import BUNDLED_SCALES, UnrolledModel, bundled_model
 from foveate.upscaling import unrolled
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.depth import BLOCK
+from foveate.upscaling.prefilter import prefiltered
 from foveate.upscaling.resampling import Filter, resample, taps
 
 # From a window of a layer, and where it lies in a picture of what size, the share of restored
@@ -28,6 +31,7 @@ class Pass:
     model: UnrolledModel
     tolerance: float
     damage: Damage
+    device: str = "cpu"
 
 
 def models_for(factor: float, own: UnrolledModel | None) -> list[UnrolledModel]:
@@ -40,20 +44,30 @@ def models_for(factor: float, own: UnrolledModel | None) -> list[UnrolledModel]:
     return [own or bundled_model(scale) for scale in sorted(min(chains, key=prod), reverse=True)]
 
 
+def solver_on(device: str) -> Callable[..., np.ndarray]:
+    if device == "cpu":
+        return unrolled.restore
+    with needing_torch(f"--device {device}"):
+        from foveate.upscaling import coder
+    return partial(coder.restore, device=coder.checked_device(device))
+
+
 def restored(source: Layer, step: Pass, select: Selector | None) -> Layer:
-    scale = step.model.scale
+    scale, restore = step.model.scale, solver_on(step.device)
 
     def render(area: Rectangle, workers: Workers) -> np.ndarray:
         blocks = area.cells(BLOCK * scale).times(BLOCK)
         window = blocks.grown(BLOCK * unrolled.reach(step.model), source.size)
         picture = source.render(window, workers.silent)
-        return unrolled.restore(
-            picture,
+        weight = select(picture, window, source.size) if select else None
+        return restore(
+            prefiltered(picture, step.damage.softening, weight, workers),
             step.model,
             area.relative_to(window.times(scale)),
             tolerance=step.tolerance,
             damage=step.damage,
-            weight=select(picture, window, source.size) if select else None,
+            weight=weight,
+            dtype=picture.dtype,
             workers=workers,
         )
 

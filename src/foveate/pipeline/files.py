@@ -14,6 +14,7 @@ from foveate.compute.workers import Workers
 from foveate.errors import OptionError, naming
 from foveate.pictures.encoding import Encoding, Sheet
 from foveate.pictures.formats import (
+    JPEG,
     PICTURE_SUFFIXES,
     Contents,
     default_format,
@@ -22,7 +23,8 @@ from foveate.pictures.formats import (
 )
 from foveate.pictures.picture import Picture
 from foveate.pictures.reading import open_picture
-from foveate.pictures.writing import write
+from foveate.pictures.writing import LONGEST_JPEG_XMP, write
+from foveate.pipeline.assessing import assess
 from foveate.pipeline.options import Options, Output, parse_colour, taken
 from foveate.pipeline.plan import Progress, make_plan
 from foveate.pipeline.targets import check_not_an_input, is_folder
@@ -80,10 +82,8 @@ class Conversion:
             notes,
         )
 
-    def name_for(self, source: Path, stem: str | None = None) -> str:
-        """`photo_x2.jpg`."""
-        suffix = suffix_for(source.suffix, self.encoding.format)
-        return f"{stem or source.stem}_{self.options.label}{suffix}"
+    def suffix_for(self, source: Path) -> str:
+        return suffix_for(source.suffix, self.encoding.format)
 
     def run(self, file: BinaryIO, progress: Progress | None = None) -> None:
         write(file, self._sheets(Workers(1, progress) if progress else Workers()), self.encoding)
@@ -94,6 +94,9 @@ class Conversion:
         flatten = parse_colour(self.output.flatten) if see_through and not format.alpha else None
         tinted = flatten is not None and len(set(flatten)) > 1
         frames = self.picture.frames(rgb=not format.grey or options.paints_in_colour or tinted)
+        # One estimate serves a whole animation, which would otherwise flicker.
+        layers = (frame.layer for frame in self.picture.frames())
+        shared = None if self.picture.plays is None else assess(layers, count, options)
         for index, frame in enumerate(frames):
             layer, metadata = frame.layer, frame.metadata
             plan = make_plan(
@@ -102,16 +105,20 @@ class Conversion:
                 quantiser=self.picture.quantiser,
                 profile=metadata.profile,
                 flatten=flatten,
+                damage=shared,
             )
             if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")
             metadata = metadata.stripped() if self.output.strip else metadata
+            metadata = metadata.for_result(layer.size, plan.size, private=options.hides_background)
+            if format is JPEG and len(metadata.xmp or b"") > LONGEST_JPEG_XMP:
+                self.notes.append("its XMP is too long for JPEG, and is left out")
             yield Sheet(
                 plan.size,
                 plan.result.channels,
                 plan.result.dtype,
                 plan.strips(listener.part(index / count, (index + 1) / count).report),
-                metadata.for_result(layer.size, plan.size, private=options.hides_background),
+                metadata,
                 frame.milliseconds,
             )
 
@@ -139,7 +146,7 @@ def upscale_file(
         The path of the result. What it could not keep is logged as a warning.
     """
     output = taken(Output, settings)
-    return convert_file(Path(source), target, Options(scale, **settings), output, progress)
+    return convert_file(Path(source), target, Options.of(scale, settings), output, progress)
 
 
 def convert_file(
@@ -154,7 +161,8 @@ def convert_file(
     into_folder = target is None or is_folder(target)
     with naming(name):
         conversion = Conversion.of(source, options, output, "" if into_folder else path.suffix)
-        path = path / conversion.name_for(name) if into_folder else path
+        if into_folder:
+            path /= f"{name.stem}_{options.label}{conversion.suffix_for(name)}"
         check_not_an_input(path, [source, options.mask])
         with written_atomically(path, overwrite=output.overwrite) as file:
             conversion.run(file, progress)

@@ -23,13 +23,13 @@ def upscale(
             Pillow image. Two and four channels mean that the last is straight alpha.
         scale: Any factor up to 64.
         progress: Called with the share that is done. It may raise to cancel.
-        **settings: width, height, effort, model, denoise, deblock, mask, background, threads and
-            limits, as `foveate.Options` describes them.
+        **settings: width, height, effort, model, sharpness, denoise, deblock, mask, background,
+            threads, device and limits, as `foveate.Options` describes them.
 
     Returns:
         A picture of the same kind. A Pillow image comes back upright, with its colour profile.
     """
-    given, plan = plan_given(picture, Options(scale, **settings))
+    given, plan = plan_given(picture, Options.of(scale, settings))
     return given.give_back(plan.render(progress=progress))
 
 

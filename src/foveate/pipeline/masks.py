@@ -1,6 +1,7 @@
 """What a user's mask means."""
 
 import os
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,37 +15,65 @@ from foveate.pictures.arrays import take
 from foveate.pictures.limits import Limits
 
 _ROWS_PER_SCAN = 512
+_NEARLY_BLACK, _LOSSY_NOISE = 16, 40  # grey levels
+_ADVICE = "paint the subject white and the rest black"
 
 
 def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
     """One uint8 channel, 255 on the subject. It has the picture's shape, but maybe not its size."""
     from_file = isinstance(mask, str | os.PathLike)
     with naming(f"the mask {mask}" if from_file else "the mask"):
-        layer = _open(Path(mask), limits) if from_file else take(_with_range(mask)).layer
+        if from_file:
+            layer, lossy = _open(Path(mask), limits)
+        else:
+            given = take(_with_range(mask))
+            layer, lossy = given.layer, given.quantiser > 0
         _check_shape(layer.size, size)
         if layer.has_alpha:
             alpha = layer.mapped(lambda pixels: converted(pixels[..., -1:], np.uint8))
-            if _levels(alpha)[0] < 255:
-                return alpha
-        grey = layer.mapped(
-            lambda pixels: np.maximum.reduce([pixels[..., [i]] for i in range(layer.colours)])
-        )
-        levels = _levels(grey.mapped(_small_numbers_kept))
+            if (levels := _levels(alpha))[0] < 128:
+                return _cleaned(alpha, levels, lossy=False)
+        grey = _across_colours(layer, np.maximum)
+        levels = _levels(grey)
         if len(levels) == 2 and levels[0] == 0 and (levels[1] == 1 or layer.colours == 3):
-            # A label picture: 1, or a colour, on black.
-            return grey.mapped(lambda pixels: (pixels > 0) * np.uint8(255))
+            return grey.mapped(lambda pixels: (pixels > 0) * np.uint8(255))  # a label on black
+        if (
+            layer.colours == 3
+            and _levels(_across_colours(layer, np.minimum))[0] < levels[0] - _LOSSY_NOISE
+        ):
+            raise PictureError(f"is in colour, with no black; {_ADVICE}")
         if from_file and 0 < levels[-1] <= 128 + 64 * (len(levels) == 1):
-            raise PictureError("has no white in it; paint the subject white and the rest black")
-        return grey.mapped(lambda pixels: converted(pixels, np.uint8))
+            raise PictureError(f"has no white in it; {_ADVICE}")
+        return _cleaned(grey, levels, lossy=lossy)
 
 
-def _open(path: Path, limits: Limits) -> Layer:
+def _open(path: Path, limits: Limits) -> tuple[Layer, bool]:
+    """And whether its format is lossy."""
     from foveate.pictures.reading import open_picture
 
     picture = open_picture(path, limits)
     if len(picture.sizes) > 1:
         raise PictureError(f"has {len(picture.sizes)} frames; a mask has one")
-    return next(picture.frames()).layer
+    lossy = picture.suffix in (".jpg", ".webp", ".heic", ".avif") and not picture.lossless
+    return next(picture.frames()).layer, lossy
+
+
+def _across_colours(layer: Layer, combine: np.ufunc) -> Layer:
+    return layer.mapped(
+        lambda pixels: _small_numbers_kept(
+            reduce(combine, np.dsplit(pixels[..., : layer.colours], layer.colours))
+        )
+    )
+
+
+def _cleaned(mask: Layer, levels: list[int], *, lossy: bool) -> Layer:
+    """Nearly black becomes black, since the faintest alpha would keep the whole background."""
+    noise = _LOSSY_NOISE if lossy else levels[0] if levels[0] <= _NEARLY_BLACK else 0
+    if not noise:
+        return mask
+    table = np.arange(256, dtype=np.uint8)
+    table[: noise + 1], table[255 - noise :] = 0, 255
+    return mask.mapped(table.take)
 
 
 def _with_range(mask: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar
@@ -31,12 +32,15 @@ class Options:
         width, height: The size of the result, instead of `scale`. With both, it fits within them.
         effort: `fast` stops early wherever there is little detail, `best` nowhere.
         model: A model or its file, instead of the bundled ones.
-        denoise: The standard deviation of noise to remove, in 8-bit grey levels, up to 50.
-        deblock: `auto` cleans a JPEG by its own quantisation table, and 0 leaves it as it is.
+        sharpness: From -1 (softer) to 1 (sharper); 0 is no correction, and `auto` estimates one.
+        denoise: The standard deviation of noise to remove, in 8-bit levels up to 50, or `auto`.
+        deblock: `auto` cleans a JPEG by its own quantisation table, and other pictures by an
+            estimate. `table` never estimates, and 0 cleans nothing.
         mask: A file, array or Pillow image that is white (or opaque) on the subject.
         background: What happens off the subject: `soft` (plain enlargement), `blur`,
             `transparent`, or an sRGB colour such as "white", "#336699" or (51, 102, 153).
         threads: The default is every core. The result does not depend on it.
+        device: `cpu`, or with PyTorch installed, `cuda` or `cuda:N`.
         limits: The largest input and output that are accepted.
     """
 
@@ -45,25 +49,30 @@ class Options:
     height: int | None = None
     effort: Effort = "balanced"
     model: Any = None
-    denoise: float = 0
-    deblock: Literal["auto", 0] = "auto"
+    sharpness: float | Literal["auto"] = "auto"
+    denoise: float | Literal["auto"] = "auto"
+    deblock: Literal["auto", "table", 0] = "auto"
     mask: Any = None
     background: str | Colour = "soft"
     threads: int | None = None
+    device: str = "cpu"
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
         _check_number("scale", self.scale, Real, 1 / MAX_SCALE, MAX_SCALE)
         _check_number("width", self.width, Integral, 1, MAX_SIDE)
         _check_number("height", self.height, Integral, 1, MAX_SIDE)
-        _check_number("denoise", self.denoise, Real, 0, MAX_NOISE)
+        _check_number("sharpness", self.sharpness, Real, -1, 1, instead="auto")
+        _check_number("denoise", self.denoise, Real, 0, MAX_NOISE, instead="auto")
         _check_number("threads", self.threads, Integral, 1, 1024)
         if self.scale is not None and (self.width or self.height):
             raise OptionError("give a scale, or a width and height, but not both")
+        if not re.fullmatch(r"cpu|cuda(:\d+)?", str(self.device)):
+            raise OptionError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
         if self.effort not in TOLERANCES:
             raise OptionError(f"effort must be fast, balanced or best, not {self.effort!r}")
-        if self.deblock not in ("auto", 0):
-            raise OptionError(f"deblock must be auto or 0, not {self.deblock!r}")
+        if self.deblock not in ("auto", "table", 0):
+            raise OptionError(f"deblock must be auto, table or 0, not {self.deblock!r}")
         if not (isinstance(self.background, str) and self.background in BACKGROUNDS):
             colour = parse_colour(
                 self.background, "background must be soft, blur, transparent or a colour"
@@ -82,6 +91,17 @@ class Options:
                 raise OptionError(
                     f"model must be a model or its file, not {type(self.model).__name__}"
                 )
+
+    @staticmethod
+    def of(scale: float | None, settings: dict[str, Any]) -> "Options":
+        if unknown := settings.keys() - {part.name for part in fields(Options)}:
+            raise OptionError(f"there is no setting called {min(unknown)!r}")
+        return Options(scale, **settings)
+
+    @property
+    def asks_for_repair(self) -> bool:
+        """Whether the solver is wanted even for a result that is smaller than its input."""
+        return not {self.sharpness, self.denoise} <= {"auto", 0}
 
     @property
     def hides_background(self) -> bool:
@@ -165,9 +185,13 @@ def parse_colour(colour: Any, complaint: str = "") -> Colour:
     raise OptionError(f"{complaint} (such as white or #336699), not {colour!r}")
 
 
-def _check_number(name: str, value: Any, kind: Any, low: float, high: float) -> None:
-    if value is not None and not (isinstance(value, kind) and low <= value <= high):
-        number = "a whole number" if kind is Integral else "a number"
+def _check_number(
+    name: str, value: Any, kind: Any, low: float, high: float, instead: str | None = None
+) -> None:
+    if value != instead and not (isinstance(value, kind) and low <= value <= high):
+        number = f"{instead} or " * bool(instead) + (
+            "a whole number" if kind is Integral else "a number"
+        )
         raise OptionError(
             f"{name} must be {number} from {round(low, 3):,} to {high:,}, not {value!r}"
         )

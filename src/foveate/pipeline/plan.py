@@ -10,6 +10,7 @@ from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer
+from foveate.pipeline.assessing import assess
 from foveate.pipeline.backgrounds import composed
 from foveate.pipeline.enlarging import Pass, Selector, models_for, resized, restored
 from foveate.pipeline.masks import read_mask
@@ -24,6 +25,7 @@ from foveate.pipeline.transparency import (
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.resampling import LANCZOS
 
+Area = tuple[int, int, int, int]  # left, top, right, bottom
 Progress = Callable[[float], None]
 
 # Strips are tall because the blocks along a cut are solved on both sides of it.
@@ -44,19 +46,18 @@ class Plan:
     def size(self) -> Size:
         return self.result.size
 
-    def render(
-        self, area: tuple[int, int, int, int] | None = None, progress: Progress | None = None
-    ) -> np.ndarray:
+    @property
+    def damage(self) -> Damage:
+        """What is being put right, whether it was stated or estimated."""
+        return self.passes[0].damage if self.passes else Damage()
+
+    def render(self, area: Area | None = None, progress: Progress | None = None) -> np.ndarray:
         """The result's pixels in (left, top, right, bottom), as [height, width, channels].
 
         They are the same however the rectangles are cut. `progress` is given the share that is
         done, and may raise to cancel.
         """
-        rectangle = self.size.rectangle if area is None else Rectangle(*map(int, area))
-        if rectangle.grown(0, self.size) != rectangle or min(rectangle.size) < 1:
-            raise OptionError(
-                f"{tuple(rectangle)} is not a rectangle within the {self.size} result"
-            )
+        rectangle = self._checked(area)
         strips, (width, height) = self.strips(progress, rectangle), rectangle.size
         if height <= self.strip_rows:
             (only,) = strips
@@ -67,16 +68,22 @@ class Plan:
         return out
 
     def strips(
-        self, progress: Progress | None = None, area: Rectangle | None = None
+        self, progress: Progress | None = None, area: Area | None = None
     ) -> Iterator[np.ndarray]:
         """The result from top to bottom, in memory that does not grow with its height."""
         workers = Workers(self.threads, progress) if progress else Workers(self.threads)
-        areas = (area or self.size.rectangle).strips(self.strip_rows)
+        areas = self._checked(area).strips(self.strip_rows)
         for index, strip in enumerate(areas):
             yield self.result.render(
                 strip, workers.part(index / len(areas), (index + 1) / len(areas))
             )
         workers.report(1)
+
+    def _checked(self, area: Area | None) -> Rectangle:
+        rectangle = self.size.rectangle if area is None else Rectangle(*map(int, area))
+        if rectangle.grown(0, self.size) != rectangle or min(rectangle.size) < 1:
+            raise OptionError(f"{area} is not a rectangle within the {self.size} result")
+        return rectangle
 
 
 def make_plan(
@@ -86,13 +93,16 @@ def make_plan(
     quantiser: float = 0,
     profile: bytes | None = None,
     flatten: Colour | None = None,
+    damage: Damage | None = None,
 ) -> Plan:
     """`quantiser` and `profile` are the file's; with `flatten`, transparency shows that colour."""
     size, threads = options.result_size(source.size), int(options.threads or available_cores())
     options.limits.check_output([size])
     mask = None if options.mask is None else read_mask(options.mask, source.size, options.limits)
-    damage = Damage(quantiser if options.deblock else 0, float(options.denoise or 0))
-    passes = _passes(source.size, size, damage, options)
+    factor = max(size.width / source.size.width, size.height / source.size.height)
+    passes = []
+    if factor >= 1 or options.asks_for_repair:
+        passes = _passes(factor, damage or assess([source], 1, options, quantiser), options)
 
     colour, alpha = split(source if passes else halved_towards(source, size))
     selectors: list[Selector] = [subject_selector(mask)] if mask else []
@@ -116,13 +126,10 @@ def make_plan(
     return Plan(joined(colour, alpha), passes, _strip_rows(source, size, passes, crowded), threads)
 
 
-def _passes(source: Size, result: Size, damage: Damage, options: Options) -> list[Pass]:
-    factor = max(result.width / source.width, result.height / source.height)
-    if factor < 1 and not damage.noise:
-        return []
-    # The first pass removes the damage, and hands a clean picture to the next.
+def _passes(factor: float, damage: Damage, options: Options) -> list[Pass]:
+    """The first removes the damage, and hands a clean picture to the next."""
     return [
-        Pass(model, TOLERANCES[options.effort], Damage() if index else damage)
+        Pass(model, TOLERANCES[options.effort], Damage() if index else damage, options.device)
         for index, model in enumerate(models_for(factor, options.model))
     ]
 

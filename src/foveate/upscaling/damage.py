@@ -1,4 +1,4 @@
-"""What has happened to a picture, in the terms that a model's thresholds respond to."""
+"""What has happened to a picture, in the terms in which it is put right."""
 
 import math
 from dataclasses import dataclass
@@ -8,10 +8,11 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Damage:
-    """The mean of the JPEG luma quantisation table (0 for none), and noise in 8-bit grey levels."""
+    """A model's thresholds respond to the first two; the pre-filter undoes the third."""
 
-    quantiser: float = 0.0
-    noise: float = 0.0
+    quantiser: float = 0.0  # the mean of the JPEG luma table, or 0
+    noise: float = 0.0  # its standard deviation, in 8-bit grey levels
+    softening: tuple[float, float] = (0.0, 0.0)  # the pre-filter's a and b
 
     @property
     def jpeg(self) -> float:

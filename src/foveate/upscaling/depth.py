@@ -1,5 +1,7 @@
 """Selectivity: each 4x4 block runs as many steps as its detail calls for."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from foveate.compute.workers import Workers
@@ -38,6 +40,28 @@ def block_depth(
     """(detail + JPEG strength) / tolerance, rounded down, and at most `steps`."""
     energy = block_detail(picture, workers) + (jpeg + 1e-3)
     return np.minimum(energy / max(tolerance, 1e-9), steps).astype(np.int32)
+
+
+class Selection(NamedTuple):
+    weight: np.ndarray  # of the restored detail at each pixel, 0..255, padded to whole blocks
+    selected: np.ndarray  # the blocks that have any weight
+    depth: np.ndarray  # 0 for the others
+
+
+def select_blocks(
+    picture: np.ndarray,
+    steps: int,
+    tolerance: float,
+    jpeg: float,
+    weight: np.ndarray | None,
+    workers: Workers,
+) -> Selection:
+    depth = block_depth(picture, steps, tolerance, jpeg, workers)
+    rows, columns = depth.shape
+    padded = np.zeros((BLOCK * rows, BLOCK * columns), np.uint8)
+    padded[: picture.shape[0], : picture.shape[1]] = 255 if weight is None else weight
+    selected = np.bitwise_or.reduce(padded.view(np.uint32).reshape(rows, BLOCK, columns), 1) > 0
+    return Selection(padded, selected, depth * selected)
 
 
 def needed_work(depth: np.ndarray, wanted: np.ndarray, steps: int) -> np.ndarray:

@@ -18,14 +18,14 @@ import numpy as np
 
 from foveate.compute.memory import LINE, aligned
 from foveate.compute.workers import Workers
-from foveate.geometry import Rectangle
+from foveate.geometry import Rectangle, Size
 from foveate.models import UnrolledModel
 from foveate.upscaling._rows import as_bytes
 from foveate.upscaling._steps import Job, Scratch
 from foveate.upscaling._wavefront import TILE_COLUMNS, TILE_ROWS, WAITING, advance
 from foveate.upscaling._winograd import CHUNK, SPECTRA_CHUNK, transformed
 from foveate.upscaling.damage import Damage
-from foveate.upscaling.depth import BLOCK, block_depth, needed_work
+from foveate.upscaling.depth import BLOCK, Selection, needed_work, select_blocks
 from foveate.upscaling.resampling import BICUBIC, taps
 
 YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
@@ -45,41 +45,73 @@ def restore(
     tolerance: float,
     damage: Damage,
     weight: np.ndarray | None,
+    dtype: np.dtype,
     workers: Workers,
 ) -> np.ndarray:
     """The `area` of the enlarged picture: the same bits, whatever the area and the threads.
 
-    `picture` is [height, width, 1 or 3] of uint8, uint16, or float32 in 0..1, and so is the
-    result. `weight` is [height, width] uint8: the share of the restored detail that each pixel
+    `picture` is [height, width, 1 or 3] of uint8, uint16, or float32 in 0..1; the result is
+    of `dtype`. `weight` is [height, width] uint8: the share of the restored detail that each pixel
     gets. Blocks where it is all zero are plain bicubic, and run no steps.
     """
     picture = np.ascontiguousarray(picture)
-    depth = block_depth(picture, model.steps, tolerance, damage.jpeg, workers)
-    rows, columns = depth.shape
-    shares = np.zeros((BLOCK * rows, BLOCK * columns), np.uint8)
-    shares[: picture.shape[0], : picture.shape[1]] = 255 if weight is None else weight
-    selected = np.bitwise_or.reduce(shares.view(np.uint32).reshape(rows, BLOCK, columns), 1) > 0
-    wanted, blocks = np.zeros_like(selected), area.cells(BLOCK * model.scale).slices
-    wanted[blocks] = selected[blocks]
-
-    stages = model.steps + 2
-    sweeps, per_sweep = (
-        -(-(columns + stages - 1) // TILE_COLUMNS),
-        -(-(rows + stages - 1) // TILE_ROWS),
-    )
+    selection = select_blocks(picture, model.steps, tolerance, damage.jpeg, weight, workers)
+    out = np.empty((area.size.height, area.size.width, picture.shape[2]), dtype)
+    rows, columns = selection.depth.shape
     threads = min(workers.threads, 1 + rows * columns // BLOCKS_PER_THREAD)
-    open_sweeps = 1 + -(-(threads - 1) // per_sweep)
-    ring, block = min(open_sweeps * TILE_COLUMNS + stages, columns), BLOCK * BLOCK * model.atoms
+    open_sweeps = 1 + -(-(threads - 1) // _tiles(rows, TILE_ROWS, model.steps))
+    ring = min(open_sweeps * TILE_COLUMNS + model.steps + 2, columns)
+    _run(
+        _job(picture, model, damage, selection, area, out, ring),
+        open_sweeps,
+        Workers(threads, workers.report),
+    )
+    return out
+
+
+def sparse_codes(
+    picture: np.ndarray, model: UnrolledModel, tolerance: float, damage: Damage
+) -> tuple[np.ndarray, np.ndarray]:
+    """The final z of a small picture of whole blocks, [height, width, atoms]; and its result."""
+    selection = select_blocks(picture, model.steps, tolerance, damage.jpeg, None, Workers())
+    (rows, columns), size = selection.depth.shape, Size(*picture.shape[1::-1]).times(model.scale)
+    out = np.empty((size.height, size.width, picture.shape[2]), np.float32)
+    job = _job(picture, model, damage, selection, size.rectangle, out, ring=columns)
+    _run(job, 1, Workers())
+    slots = job.codes[BLOCK * BLOCK * model.atoms :].reshape(
+        columns, rows, 3, -1, BLOCK, BLOCK, CHUNK
+    )
+    row, column = np.indices((rows, columns))
+    codes = slots[column, row, selection.depth % 2].transpose(0, 3, 1, 4, 2, 5)
+    return codes.reshape(*picture.shape[:2], model.atoms), out
+
+
+def _tiles(blocks: int, side: int, steps: int) -> int:
+    """Along one axis. Tiles slide back by a block a stage, so the last starts beyond the edge."""
+    return -(-(blocks + steps + 1) // side)
+
+
+def _job(
+    picture: np.ndarray,
+    model: UnrolledModel,
+    damage: Damage,
+    selection: Selection,
+    area: Rectangle,
+    out: np.ndarray,
+    ring: int,
+) -> Job:
+    """`ring` columns of blocks keep their codes at a time."""
+    (rows, columns), block = selection.depth.shape, BLOCK * BLOCK * model.atoms
+    wanted, blocks = np.zeros_like(selection.selected), area.cells(BLOCK * model.scale).slices
+    wanted[blocks] = selection.selected[blocks]
     codes = aligned(block + ring * rows * 3 * block, zeroed=False)
     codes[:block] = 0
-
-    out = np.empty((area.size.height, area.size.width, picture.shape[2]), picture.dtype)
     width, height = BLOCK * columns, BLOCK * rows
-    job = Job(
+    return Job(
         as_bytes(picture),
-        shares,
+        selection.weight,
         wanted,
-        needed_work(depth * selected, wanted, model.steps),
+        needed_work(selection.depth, wanted, model.steps),
         block + np.arange(-1, columns + 1) % ring * (rows * 3 * block),
         codes,
         _filters(model, picture.shape[2]),
@@ -91,13 +123,13 @@ def restore(
         *taps(BICUBIC, height, height * model.scale, area.top, area.bottom),
         as_bytes(out),
     )
-    _run(
-        job, np.zeros((sweeps, per_sweep), np.int64), open_sweeps, Workers(threads, workers.report)
+
+
+def _run(job: Job, open_sweeps: int, workers: Workers) -> None:
+    (rows, columns), steps = job.wanted.shape, len(job.thresholds) - 1
+    progress = np.zeros(
+        (_tiles(columns, TILE_COLUMNS, steps), _tiles(rows, TILE_ROWS, steps)), np.int64
     )
-    return out
-
-
-def _run(job: Job, progress: np.ndarray, open_sweeps: int, workers: Workers) -> None:
     stop = Event()
 
     def work(listener: Workers) -> None:

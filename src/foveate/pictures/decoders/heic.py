@@ -17,10 +17,11 @@ from foveate.pictures.vips import from_array
 
 def read(origin: Origin, limits: Limits) -> Picture:
     with origin.contents() as data:
-        notes, pages = (
+        notes, container = (
             gain_map_notes(data),
             pillow_heif.open_heif(data[:], convert_hdr_to_8bit=False),
         )
+    pages = sorted(container, key=lambda page: not page.info["primary"])
     descriptions = [_metadata(page.info) for page in pages]
 
     def decode() -> Iterator[Stored]:

@@ -3,7 +3,9 @@
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyvips
@@ -16,20 +18,16 @@ from foveate.pictures.vips import Image, field
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 _FRAME_HEADERS = {0xC0, 0xC1, 0xC2, 0xC9, 0xCA}
 _TABLES, _SCAN = 0xDB, 0xDA
+_OPTIONAL = {
+    *range(0xE1, 0xEE),
+    0xFE,
+}  # metadata; JFIF's and Adobe's segments say what the colours are
 # libjpeg only warns of these, and paints the rest of the picture grey. Its other warnings are of
 # harmless quirks that many cameras have.
 _DAMAGE = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RST", re.IGNORECASE)
 
 
 def read(origin: Origin, limits: Limits) -> Picture:
-    def load() -> Image:
-        try:
-            return decoded(origin.load("jpeg", unlimited=True, fail_on="warning"))
-        except pyvips.Error as error:
-            if _DAMAGE.search(error.detail):
-                raise
-        return origin.load("jpeg", unlimited=True)
-
     header = origin.load("jpeg", unlimited=True)
     metadata = replace(vips_metadata(header), iptc=_iptc_records(field(header, "iptc-data", b"")))
     if (
@@ -42,13 +40,34 @@ def read(origin: Origin, limits: Limits) -> Picture:
         )
     with origin.contents() as data:
         quantiser, notes = luma_quantiser(data), gain_map_notes(data)
-    return replace(vips_still(".jpg", header, metadata, load), quantiser=quantiser, notes=notes)
+    return replace(
+        vips_still(".jpg", header, metadata, partial(_load, origin)),
+        quantiser=quantiser,
+        notes=notes,
+    )
+
+
+def _load(origin: Origin) -> Image:
+    """libjpeg tells of its first warning alone, so quirks are tidied away to see what they hide."""
+    with suppress(pyvips.Error):
+        return decoded(origin.load("jpeg", unlimited=True, fail_on="warning"))
+    with origin.contents() as data:
+        segments = list(_segments(data))
+        kept = (data[start:end] for marker, start, end in segments if marker not in _OPTIONAL)
+        tidied = Origin(b"".join([b"\xff\xd8", *kept, data[segments[-1][2] :], b"\xff\xd9"]))
+    try:
+        return decoded(tidied.load("jpeg", unlimited=True, fail_on="warning"))
+    except pyvips.Error as error:
+        if _DAMAGE.search(error.detail):
+            raise
+    return origin.load("jpeg", unlimited=True)
 
 
 def luma_quantiser(data: Bytes) -> float:
     """The mean of the quantisation table that the first component uses."""
     means, chosen = {}, 0
-    for marker, body in _segments(data):
+    for marker, start, end in _segments(data):
+        body = data[start + 4 : end]
         if marker in _FRAME_HEADERS:
             chosen = body[8]
         while marker == _TABLES and body:
@@ -57,11 +76,12 @@ def luma_quantiser(data: Bytes) -> float:
     return means[chosen]
 
 
-def _segments(data: Bytes) -> Iterator[tuple[int, bytes]]:
-    at = 2
-    while (found := _MARKER.search(data, at)) and found[1][0] != _SCAN:
-        at = found.start(2) + max(int.from_bytes(found[2]), 2)
-        yield found[1][0], data[found.end() : at]
+def _segments(data: Bytes) -> Iterator[tuple[int, int, int]]:
+    """The marker, start and end of each, up to the header of the first scan."""
+    end, marker = 2, 0
+    while marker != _SCAN and (found := _MARKER.search(data, end)):
+        marker, end = found[1][0], found.start(2) + max(int.from_bytes(found[2]), 2)
+        yield marker, found.start(), end
 
 
 def _iptc_records(photoshop: bytes) -> bytes | None:

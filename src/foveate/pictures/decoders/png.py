@@ -23,7 +23,13 @@ def read(origin: Origin, limits: Limits) -> Picture:
     header = origin.load("png", unlimited=True)
     metadata = vips_metadata(header)
     exif = metadata.exif or (b"Exif\0\0" + chunks[b"eXIf"] if b"eXIf" in chunks else None)
-    xmp = text.pop("XML:com.adobe.xmp", "").encode() or metadata.xmp
+    raw = {
+        key.split()[-1].lower(): _unhexed(text.pop(key))
+        for key in list(text)
+        if key.startswith("Raw profile type")
+    }
+    exif = exif or raw.get("exif") or raw.get("app1")
+    xmp = text.pop("XML:com.adobe.xmp", "").encode() or raw.get("xmp") or metadata.xmp
     metadata = _with_colour(
         replace(metadata, exif=exif, xmp=xmp, text=text), chunks, grey=header.bands < 3
     )
@@ -39,6 +45,13 @@ def read(origin: Origin, limits: Limits) -> Picture:
     return vips_still(".png", header, metadata, lambda: origin.load("png", unlimited=True))
 
 
+def _unhexed(profile: str) -> bytes | None:
+    """As ImageMagick and GIMP store metadata: a name, a length, and lines of hex."""
+    with suppress(ValueError):
+        return bytes.fromhex("".join(profile.split()[2:]))
+    return None
+
+
 def _ancillary_chunks(origin: Origin) -> tuple[dict[bytes, bytes], dict[str, str]]:
     """Text and Exif may follow the pixels, where libvips does not look."""
     chunks, text, pixels_seen = dict[bytes, bytes](), dict[str, str](), False
@@ -50,7 +63,7 @@ def _ancillary_chunks(origin: Origin) -> tuple[dict[bytes, bytes], dict[str, str
             if name in (b"tEXt", b"zTXt", b"iTXt") and len(text) < MOST_KEYWORDS:
                 with suppress(zlib.error):
                     keyword, value = read_text(name, file.read(min(length, LONGEST_TEXT)))
-                    text |= {} if keyword.startswith("Raw profile") else {keyword: value}
+                    text[keyword] = value
             elif name == b"eXIf" or (name in _READ and not pixels_seen):
                 chunks[name] = file.read(min(length, LONGEST_TEXT))
             file.seek(start + length + 4)

@@ -1,40 +1,56 @@
 """TIFF. Every full-size picture in the file is a page."""
 
 import struct
-import warnings
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyvips
 import tifffile
-from PIL.Image import Exif
+from PIL.Image import fromarray
 
 from foveate.errors import PictureError
+from foveate.geometry import Size
+from foveate.layers import converted, white
 from foveate.pictures.decoders.common import valid_orientation
+from foveate.pictures.decoders.tiff_tags import page_metadata
 from foveate.pictures.formats import RAW_ADVICE
 from foveate.pictures.limits import Limits
 from foveate.pictures.metadata import (
-    CAMERA_TAGS,
-    DESCRIPTIVE_TAGS,
-    EXIF_IFD,
-    GPS_IFD,
-    INTEROPERABILITY_IFD,
     Metadata,
-    exif_block,
 )
 from foveate.pictures.picture import Origin, Picture, Stored, upright
 from foveate.pictures.vips import Image, from_array
 
-_LAB, _CMYK, _SENSOR = 8, 5, (32803, 34892)  # photometric interpretations
-_PREMULTIPLIED = 1
-_XMP, _IPTC, _PROFILE, _DNG_VERSION = 700, 33723, 34675, 50706
+# Photometric interpretations.
+_WHITE_IS_ZERO, _PALETTE, _CMYK, _YCBCR, _LAB, _SENSOR = 0, 3, 5, 6, 8, (32803, 34892)
+_SINGLE = (_WHITE_IS_ZERO, 1, _PALETTE)
+_PREMULTIPLIED, _STRAIGHT = 1, 2
+_JPEG = (6, 7)
+_VIPS_CODECS = (1, 2, 3, 4, 5, *_JPEG, 8, 32773, 32946)  # none, fax, LZW, Deflate and PackBits
+_DNG_VERSION = 50706
+
+
+@dataclass(frozen=True)
+class _Page:
+    index: int
+    size: Size
+    orientation: int
+    metadata: Metadata
+    extras: tuple[int, ...]  # what each channel after the colours is
+    for_vips: bool
+
+    @property
+    def alpha(self) -> int | None:
+        """Its place among the extras. The others are saved selections, spot colours or infrared."""
+        return next(
+            (i for i, kind in enumerate(self.extras) if kind in (_PREMULTIPLIED, _STRAIGHT)), None
+        )
 
 
 def read(origin: Origin, limits: Limits) -> Picture:
-    pages, sizes, alpha = [], [], False
+    pages = []
     with (
         origin.open() as file,
         tifffile.TiffFile(file, is_ndpi=False, is_lsm=False, is_scanimage=False) as tiff,
@@ -44,28 +60,54 @@ def read(origin: Origin, limits: Limits) -> Picture:
             if _DNG_VERSION in page.tags or page.photometric in _SENSOR:
                 raise PictureError(RAW_ADVICE)
             if not (page.is_reduced or page.is_mask):
-                orientation = valid_orientation(page.tags.valueof(274))
+                orientation = int(valid_orientation(page.tags.valueof(274)))
+                size = upright(page.imagewidth, page.imagelength, orientation)
                 pages.append(
-                    (index, _metadata(page, origin), int(orientation), _is_beyond_vips(page))
+                    _Page(
+                        index,
+                        size,
+                        orientation,
+                        page_metadata(page, origin),
+                        _extras(page),
+                        _suits_vips(page),
+                    )
                 )
-                sizes.append(upright(page.imagewidth, page.imagelength, orientation))
-                alpha |= bool(page.extrasamples)
                 limits.check_frames(len(pages))
-            last = page.offset
         if not pages:
             raise ValueError("it holds no full-size picture")
-        _check_last(tiff, last)
+        _check_last(tiff, page.offset)
 
     def decode() -> Iterator[Stored]:
-        for index, metadata, orientation, unusual in pages:
+        for page in pages:
             image = (
-                _decode_unusual(origin, index)
-                if unusual
-                else origin.load("tiff", page=index, unlimited=True)
+                origin.load("tiff", page=page.index, unlimited=True)
+                if page.for_vips
+                else _decode_unusual(origin, page)
             )
-            yield Stored(image, metadata, orientation)
+            colours = image.bands - len(page.extras)
+            if page.extras:
+                image = (
+                    image[:colours]
+                    if page.alpha is None
+                    else image[:colours].bandjoin(image[colours + page.alpha])
+                )
+            yield Stored(image, page.metadata, page.orientation)
 
-    return Picture(".tif", sizes, alpha, decode)
+    dropped = any(len(page.extras) > (page.alpha is not None) for page in pages)
+    notes = ("its extra channels that are not transparency are left out",) if dropped else ()
+    return Picture(
+        ".tif",
+        [page.size for page in pages],
+        any(page.alpha is not None for page in pages),
+        decode,
+        notes=notes,
+    )
+
+
+def _extras(page: Any) -> tuple[int, ...]:
+    """A single extra channel that the file says nothing about is alpha, as libtiff has it."""
+    colours = 1 if page.photometric in _SINGLE else 4 if page.photometric == _CMYK else 3
+    return tuple(page.extrasamples) or (_STRAIGHT,) * (page.samplesperpixel == colours + 1)
 
 
 def _check_last(tiff: tifffile.TiffFile, offset: int) -> None:
@@ -81,61 +123,48 @@ def _check_last(tiff: tifffile.TiffFile, offset: int) -> None:
         raise ValueError("a page lies past the end of the file")
 
 
-def _is_beyond_vips(page: Any) -> bool:
-    return (page.photometric == _LAB and page.bitspersample == 8) or (
-        page.is_tiled and page.planarconfig == 2 and page.samplesperpixel > 1
+def _suits_vips(page: Any) -> bool:
+    """libvips streams, but it fails on or misreads these, which tifffile decodes whole."""
+    return not (
+        page.compression not in _VIPS_CODECS
+        or (page.photometric == _LAB and page.bitspersample == 8)
+        or (page.photometric == _YCBCR and page.compression not in _JPEG)
+        or (page.is_tiled and page.planarconfig == 2 and page.samplesperpixel > 1)
+        or 8 < page.bitspersample < 16
     )
 
 
-def _decode_unusual(origin: Origin, index: int) -> Image:
+def _decode_unusual(origin: Origin, wanted: _Page) -> Image:
     with origin.open() as file, tifffile.TiffFile(file) as tiff:
-        page: Any = tiff.pages[index]
-        pixels = np.moveaxis(page.asarray(), page.axes.index("S"), 2)
-    if page.photometric == _LAB:
+        page: Any = tiff.pages[wanted.index]
+        pixels = (
+            np.moveaxis(page.asarray(), page.axes.index("S"), 2)
+            if "S" in page.axes
+            else page.asarray()[..., None]
+        )
+        if page.photometric == _PALETTE:
+            return from_array(
+                np.dstack([page.colormap.T[pixels[..., 0]], converted(pixels[..., 1:], np.uint16)])
+            )
+    if pixels.dtype.kind in "bu" and page.bitspersample < 8 * pixels.itemsize:
+        dtype = np.dtype(f"u{pixels.itemsize}")
+        pixels = np.rint(pixels * np.float32(white(dtype) / (2**page.bitspersample - 1))).astype(
+            dtype
+        )
+    if page.photometric == _WHITE_IS_ZERO:
+        pixels[..., 0] = white(pixels.dtype) - pixels[..., 0]
+    if page.photometric == _YCBCR and pixels.dtype == np.uint8:
+        pixels[..., :3] = fromarray(pixels[..., :3].copy(), "YCbCr").convert("RGB")
+    if page.photometric == _LAB and pixels.dtype == np.uint8:
         lab = pixels.astype(np.float32)
         lab[..., 0], lab[..., 1:3] = lab[..., 0] / 2.55, pixels[..., 1:3].view(np.int8)
         return pyvips.Image.new_from_array(lab, interpretation="lab")
+    if page.photometric in (_LAB, _YCBCR) and pixels.dtype != np.uint8:
+        raise ValueError("deep Lab or YCbCr in this layout")
     image = from_array(pixels)
-    if page.photometric == _CMYK:
-        image = image.copy(interpretation="cmyk")
+    image = image.copy(interpretation="cmyk") if page.photometric == _CMYK else image
     return (
         image.unpremultiply().rint().cast(image.format)
-        if _PREMULTIPLIED in page.extrasamples
+        if wanted.extras[-1:] == (_PREMULTIPLIED,)
         else image
     )
-
-
-def _metadata(page: Any, origin: Origin) -> Metadata:
-    with origin.open() as file:
-
-        def raw(code: int) -> bytes | None:
-            if (tag := page.tags.get(code)) is None:
-                return None
-            file.seek(tag.valueoffset)
-            return file.read(tag.valuebytecount)
-
-        metadata = Metadata(raw(_PROFILE), xmp=raw(_XMP), iptc=raw(_IPTC))
-        exif = Exif()
-        with (
-            warnings.catch_warnings(action="ignore"),
-            suppress(SyntaxError, ValueError, OSError, struct.error),
-        ):
-            file.seek(0)
-            exif.bigtiff, exif.endian = page.parent.is_bigtiff, page.parent.byteorder
-            exif.load_from_fp(file, page.offset)
-            main = {tag: exif[tag] for tag in DESCRIPTIVE_TAGS if tag in exif}
-            details = {
-                tag: value
-                for tag, value in exif.get_ifd(EXIF_IFD).items()
-                if tag != INTEROPERABILITY_IFD
-            }
-            details |= {tag: exif[tag] for tag in CAMERA_TAGS if tag in exif}
-            if main or details:
-                metadata = replace(metadata, exif=exif_block(main, details, exif.get_ifd(GPS_IFD)))
-    per_inch = {2: 1, 3: 2.54}.get(page.resolutionunit)
-    across, down = (page.tags.valueof(code, (0, 0)) for code in (282, 283))
-    if per_inch and all((*across, *down)):
-        return replace(
-            metadata, dpi=(across[0] / across[1] * per_inch, down[0] / down[1] * per_inch)
-        )
-    return metadata

@@ -1,0 +1,1 @@
+"""Fitting models. Only `refit` and what it needs work without torch."""

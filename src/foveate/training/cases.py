@@ -1,0 +1,101 @@
+"""Damaged pictures with known remedies, from which the estimator learns."""
+
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from foveate.compute.workers import Workers
+from foveate.evaluation.degrading import Degradation
+from foveate.layers import Layer
+from foveate.training import remedies
+from foveate.training.crops import Crops
+from foveate.training.remedies import Remedy, find_remedy, random_degradation
+from foveate.upscaling import evidence
+from foveate.upscaling.damage import Damage
+from foveate.upscaling.estimating import MOST_DETAILED
+from foveate.upscaling.signatures import signatures
+
+DETAILED, FLAT = 6, 2  # the crops that a case keeps
+SCALES = {2: (0.6, 168), 3: (0.15, 168), 4: (0.25, 128)}  # each one's share, and its small side
+# How common each kind is. Most small pictures were made by one of a few plain filters.
+PLAIN = {"bicubic": 0.33, "box": 0.12, "lanczos": 0.08, "bilinear": 0.08}
+SHARPENED, ANYTHING = 0.12, 0.27
+JPEG_SHARES = {0: 0.75, 90: 0.1, 78: 0.1, 50: 0.05}
+CASES_PER_KIND = 350
+
+
+@dataclass(frozen=True)
+class Case:
+    crops: np.ndarray
+    signatures: np.ndarray
+    remedy: Remedy
+
+
+def make_cases(
+    pictures: list[np.ndarray], count: int, random: np.random.Generator, workers: Workers
+) -> list[Case]:
+    shares = _degradations(count // CASES_PER_KIND, random)
+    kinds, total = list(shares), sum(shares.values())
+    trials = {scale: Crops(pictures, remedies.SIDE * scale, varied=True) for scale in SCALES}
+    sources = {
+        scale: Crops(pictures, side * scale, varied=True) for scale, (_, side) in SCALES.items()
+    }
+
+    def remedy(kind: Degradation, random: np.random.Generator) -> Remedy:
+        found = find_remedy(kind, trials[kind.scale], 96 if shares[kind] > 0.01 else 24, random)
+        return replace(found, damage=Damage()) if kind == Degradation(kind.scale) else found
+
+    def case(kind: Degradation, random: np.random.Generator) -> Case:
+        original = sources[kind.scale].draw(random)
+        if random.random() < 0.5:  # how crisp the scene was must not pass for how it was reduced
+            crisp = ImageFilter.UnsharpMask(
+                random.uniform(0.4, 0.9), int(random.integers(10, 80)), 0
+            )
+            original = np.asarray(Image.fromarray(original).filter(crisp))
+        top, left = random.integers(8, size=2) * (random.random() < 0.25)  # cropped afterwards
+        crops = evidence.candidates(Layer.of(kind.apply(original, random)[0][top:, left:]))
+        detailed = evidence.colours(evidence.chosen(crops, MOST_DETAILED, 0))[0]
+        return Case(evidence.chosen(crops, DETAILED, FLAT), signatures(detailed), known[kind])
+
+    known = dict(zip(kinds, _each(remedy, kinds, random, workers.part(0, 0.3)), strict=True))
+    picks = random.choice(len(kinds), count, p=[share / total for share in shares.values()])
+    return _each(case, [kinds[pick] for pick in picks], random, workers.part(0.3, 1))
+
+
+def _each(
+    function: Callable, kinds: list[Degradation], random: np.random.Generator, workers: Workers
+) -> list:
+    results = []
+    with ThreadPoolExecutor(workers.threads) as pool:
+        for start in range(0, len(kinds), 64):  # a few at a time, so that Ctrl-C is quick
+            some = kinds[start : start + 64]
+            results += pool.map(function, some, random.spawn(len(some)))
+            workers.report(len(results) / len(kinds))
+    return results
+
+
+def _degradations(kinds: int, random: np.random.Generator) -> dict[Degradation, float]:
+    shares: Any = Counter()
+    for scale, (share, _) in SCALES.items():
+        count = max(round(kinds * share), 1)
+        for _ in range(count):
+            shares[random_degradation(random, scale)] += share * ANYTHING / count
+        for quality, part in JPEG_SHARES.items():
+            saved = (
+                Degradation(scale, codec="JPEG", quality=quality) if quality else Degradation(scale)
+            )
+            for name, plain in PLAIN.items():
+                shares[replace(saved, reduction=name)] += share * part * plain
+            sharpened = max(round(count * part / 6), 1)
+            for index in range(sharpened):
+                unsharp = (round(random.uniform(0.6, 1.1), 2), int(random.integers(35, 95)))
+                name = "bicubic" if index % 4 == 3 else "lanczos"
+                shares[replace(saved, reduction=name, unsharp=unsharp)] += (
+                    share * part * SHARPENED / sharpened
+                )
+    return shares

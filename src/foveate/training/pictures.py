@@ -1,0 +1,40 @@
+"""Reading a folder of training pictures."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from foveate.errors import PictureError
+from foveate.evaluation.protocol import read_original
+from foveate.pictures.limits import Limits
+from foveate.training.crops import with_reductions
+from foveate.training.drawings import drawing
+
+BUDGET = 400_000_000  # pixels that are kept in memory
+DRAWINGS = 32
+
+log = logging.getLogger(__name__)
+
+
+def read_pictures(paths: list[Path], least_side: int) -> list[np.ndarray]:
+    """As 8-bit RGB. If they do not fit the budget, the middle of each stands for it."""
+    side = max(int((BUDGET / max(len(paths), 1)) ** 0.5), least_side, 256)
+    pictures = []
+    for path in paths[:: -(-len(paths) * side**2 // (2 * BUDGET)) or 1]:
+        try:
+            picture = read_original(path, Limits(), most_pixels=side**2)
+        except PictureError as error:
+            log.warning("skipped: %s", error)
+            continue
+        if min(picture.shape[:2]) < least_side:
+            log.warning("skipped: %s: is less than %d pixels one way", path, least_side)
+        else:
+            pictures.append(picture)
+    return pictures
+
+
+def general_pool(pictures: list[np.ndarray]) -> list[np.ndarray]:
+    """For a model of everything: with smaller copies, and drawings."""
+    drawn = [drawing(seed) for seed in range(min(DRAWINGS, len(pictures) // 4))]
+    return [copy for picture in pictures + drawn for copy in with_reductions(picture)]

@@ -1,0 +1,86 @@
+"""Estimating sharpness, noise and compression from a few crops.
+
+A small convolutional network reads noise and compression. A head sets the pre-filter, from that
+network's hidden layer and the picture's signatures.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.models import EstimatorModel, bundled_estimator
+from foveate.upscaling._estimator import convolve
+from foveate.upscaling.damage import Damage
+from foveate.upscaling.evidence import chosen, colours, detail, grain, planes
+from foveate.upscaling.signatures import signatures
+
+STRIDES = (1, 1, 2, 1)
+FLOOR = 0.02  # under the logarithm of a mean activation
+LEAST_CROPS, MOST_DETAILED = 4, 18
+NETWORK_DETAILED, NETWORK_FLAT = 12, 4  # it is the slow part, and sees a third of a small picture
+LEAST_DETAIL = 1.5  # grey levels
+SURE = 3.0  # the log-odds past which noise or compression is believed
+LEAST_NOISE = 3.0  # less than this is grain
+LEAST_CORRECTION = 0.03
+
+
+class Readings(NamedTuple):
+    """The network's outputs. Its `a` and `b` only serve to teach it what the head needs."""
+
+    a: float
+    b: float
+    noisy: float  # log-odds
+    log_noise: float
+    compressed: float  # log-odds
+    log_quantiser: float
+
+
+def _layer(weights: np.ndarray, bias: np.ndarray, values: np.ndarray) -> np.ndarray:
+    # einsum, since a matrix product would wake BLAS's threads and leave them spinning.
+    return np.einsum("oi,i->o", weights, values) + bias
+
+
+def hidden_layer(three: np.ndarray, flat: int, model: EstimatorModel) -> np.ndarray:
+    """From each convolution's mean activations, on the detailed crops and on the last `flat`."""
+    values, means = planes(three), []
+    for filters, bias, stride in zip(model.filters, model.biases, STRIDES, strict=True):
+        side = (values.shape[1] - 3) // stride + 1
+        out = np.empty((len(values), side, side, len(bias)), np.float32)
+        convolve(values, filters, bias, stride, out)
+        values = out
+        means.append(np.einsum("nyxc->nc", out) / side**2)
+    logs = np.log(np.hstack(means) + FLOOR)
+    features = np.concatenate([logs[:-flat].mean(0), logs[-flat:].mean(0)])
+    return np.maximum(_layer(model.hidden, model.hidden_bias, features), 0)
+
+
+def estimate(crops: np.ndarray, model: EstimatorModel | None = None) -> Damage:
+    """From a picture's candidate crops. A tiny or flat picture gives no evidence, and no damage."""
+    if len(crops) < LEAST_CROPS or detail(crops).max() < LEAST_DETAIL:
+        return Damage()
+    model = model or bundled_estimator()
+    detailed = min(max(len(crops) // 4, 1), NETWORK_DETAILED)
+    flat = min(max(len(crops) // 12, 1), NETWORK_FLAT)
+    crops = chosen(crops, min(len(crops), MOST_DETAILED), flat)
+    three = colours(crops)
+    hidden = hidden_layer(three[:, np.r_[:detailed, -flat:0]], flat, model)
+    readings = Readings(*_layer(model.output, model.output_bias, hidden).tolist())
+    features = np.concatenate([signatures(three[0, :-flat]), hidden])
+    head = np.maximum(_layer(model.head, model.head_bias, features), 0)
+    a, b = (
+        round(value, 2) for value in _layer(model.softening, model.softening_bias, head).tolist()
+    )
+
+    quantiser = min(math.exp(readings.log_quantiser), 255) * (readings.compressed > SURE)
+    noise = 0.0
+    if readings.noisy > SURE:
+        # No more than the flattest crop has, allowing for what compression took from it.
+        noise = min(
+            math.exp(readings.log_noise), grain(crops[-flat:]) * (3 if quantiser else 1.1), 50
+        )
+    return Damage(
+        round(quantiser, 1),
+        round(noise, 1) if noise >= LEAST_NOISE else 0,
+        (a, b) if max(abs(a), abs(b)) >= LEAST_CORRECTION else (0, 0),
+    )
