@@ -15,6 +15,7 @@ from foveate.models import UnrolledModel
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the shared pictures are not here")
+UNESTIMATED = {"sharpness": 0, "denoise": 0, "deblock": 0}
 COMMAND = [sys.executable, "-m", "foveate"]
 
 

@@ -6,7 +6,7 @@ import pytest
 import pyvips
 from PIL import Image, IptcImagePlugin
 from PIL.PngImagePlugin import PngInfo
-from samples import disc, photo, saved
+from samples import UNESTIMATED, disc, photo, saved
 
 import foveate
 
@@ -109,9 +109,8 @@ def test_nothing_that_a_background_hides_survives_in_the_metadata(camera, suffix
     )
     exif, data = Image.open(path).getexif(), path.read_bytes()
     assert not exif.get_ifd(0x8825)
-    assert not any(
-        word in data for word in (b"GPS", b"preview", b"SERIAL", b"Caption", b"\xff\xd8\xff\xe0")
-    )
+    assert b"\xff\xd8\xff\xe0" not in data[1:]  # the thumbnail
+    assert not any(word in data for word in (b"GPS", b"preview", b"SERIAL", b"Caption"))
     assert exif[33432].encode("latin-1") == CREDIT
 
 
@@ -125,6 +124,7 @@ def test_a_cut_out_holds_nothing_of_the_far_background(tmp_path, suffix):
             format=suffix,
             mask=mask,
             background="transparent",
+            **UNESTIMATED,
         )
         for name, picture in (("a", photo(200, 200)), ("b", secret))
     ]

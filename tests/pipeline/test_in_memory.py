@@ -5,7 +5,7 @@ import pytest
 import pyvips
 import twin
 from PIL import Image
-from samples import as_viewed, difference, disc, photo, psnr
+from samples import UNESTIMATED, as_viewed, difference, disc, photo, psnr
 
 import foveate
 from foveate.layers import converted
@@ -53,7 +53,7 @@ def test_any_size_goes_through_the_next_model_up(settings, size, scales):
     assert (plan.size, [step.model.scale for step in plan.passes]) == (size, scales)
     expected = photo()
     for scale in scales:
-        expected = foveate.upscale(expected, scale)
+        expected = foveate.upscale(expected, scale, **UNESTIMATED)
     expected = twin.pillow_resize(expected, size, Image.Resampling.LANCZOS).clip(0, 255)
     assert difference(plan.render(), expected).max() < 0.6
 
@@ -64,7 +64,10 @@ def test_denoising_brings_a_noisy_picture_nearer_the_clean_one():
         (clean + np.random.default_rng(0).normal(0, 10, clean.shape)).clip(0, 255).astype(np.uint8)
     )
     truth = foveate.upscale(clean)
-    assert psnr(foveate.upscale(noisy, denoise=10), truth) > psnr(foveate.upscale(noisy), truth) + 3
+    assert (
+        psnr(foveate.upscale(noisy, denoise=10), truth)
+        > psnr(foveate.upscale(noisy, denoise=0), truth) + 3
+    )
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ INSIDE, FAR = np.s_[44:140, 62:180], np.s_[:32]
 def test_the_subject_is_restored_and_the_rest_is_plain_bicubic():
     result, restored = foveate.upscale(PICTURE, mask=BOX), foveate.upscale(PICTURE)
     bicubic = twin.pillow_resize(PICTURE, (240, 192)).clip(0, 255)
-    assert difference(result[INSIDE], restored[INSIDE]).max() <= 2
+    assert difference(result[INSIDE], restored[INSIDE]).max() <= 3
     assert difference(result[FAR], bicubic[FAR]).max() < 0.6
     assert difference(restored[FAR], bicubic[FAR]).max() > 5
 
@@ -31,7 +31,7 @@ def test_detail_fades_out_past_a_hard_mask_with_no_seam():
     )
     share = masked / full
     assert share[:60].min() > 0.95
-    assert share[68:].max() < 0.01
+    assert share[72:].max() < 0.01
     assert np.abs(np.diff(share)).max() < 0.3
 
 

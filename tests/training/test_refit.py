@@ -111,7 +111,7 @@ def test_bad_options_are_refused_before_any_work(tmp_path, arguments, complaint)
 
 def test_remedies_soften_what_was_sharpened_and_sharpen_what_is_soft():
     crops, random = (
-        Crops([skimage.data.astronaut()], 2 * SIDE, varied=True),
+        Crops([skimage.data.astronaut()], 2 * SIDE),
         np.random.default_rng(0),
     )
     kinds = (Degradation(2, unsharp=(0.8, 80)), Degradation(2), Degradation(2, blur=0.5))

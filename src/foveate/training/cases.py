@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFilter
+from scipy.ndimage import gaussian_filter
 
 from foveate.compute.workers import Workers
 from foveate.evaluation.degrading import Degradation
@@ -23,8 +24,8 @@ from foveate.upscaling.signatures import signatures
 DETAILED, FLAT = 6, 2  # the crops that a case keeps
 SCALES = {2: (0.6, 168), 3: (0.15, 168), 4: (0.25, 128)}  # each one's share, and its small side
 # How common each kind is. Most small pictures were made by one of a few plain filters.
-PLAIN = {"bicubic": 0.33, "box": 0.12, "lanczos": 0.08, "bilinear": 0.08}
-SHARPENED, ANYTHING = 0.12, 0.27
+PLAIN = {"bicubic": 0.35, "box": 0.12, "lanczos": 0.08, "bilinear": 0.08}
+SHARPENED, ANYTHING = 0.12, 0.25
 JPEG_SHARES = {0: 0.75, 90: 0.1, 78: 0.1, 50: 0.05}
 CASES_PER_KIND = 350
 
@@ -41,22 +42,15 @@ def make_cases(
 ) -> list[Case]:
     shares = _degradations(count // CASES_PER_KIND, random)
     kinds, total = list(shares), sum(shares.values())
-    trials = {scale: Crops(pictures, remedies.SIDE * scale, varied=True) for scale in SCALES}
-    sources = {
-        scale: Crops(pictures, side * scale, varied=True) for scale, (_, side) in SCALES.items()
-    }
+    trials = {scale: Crops(pictures, remedies.SIDE * scale) for scale in SCALES}
+    sources = {scale: Crops(pictures, side * scale) for scale, (_, side) in SCALES.items()}
 
     def remedy(kind: Degradation, random: np.random.Generator) -> Remedy:
         found = find_remedy(kind, trials[kind.scale], 96 if shares[kind] > 0.01 else 24, random)
         return replace(found, damage=Damage()) if kind == Degradation(kind.scale) else found
 
     def case(kind: Degradation, random: np.random.Generator) -> Case:
-        original = sources[kind.scale].draw(random)
-        if random.random() < 0.5:  # how crisp the scene was must not pass for how it was reduced
-            crisp = ImageFilter.UnsharpMask(
-                random.uniform(0.4, 0.9), int(random.integers(10, 80)), 0
-            )
-            original = np.asarray(Image.fromarray(original).filter(crisp))
+        original = _restyled(sources[kind.scale].draw(random), random)
         top, left = random.integers(8, size=2) * (random.random() < 0.25)  # cropped afterwards
         crops = evidence.candidates(Layer.of(kind.apply(original, random)[0][top:, left:]))
         detailed = evidence.colours(evidence.chosen(crops, MOST_DETAILED, 0))[0]
@@ -67,10 +61,28 @@ def make_cases(
     return _each(case, [kinds[pick] for pick in picks], random, workers.part(0.3, 1))
 
 
+def _restyled(original: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """How crisp or grainy the scene was must not pass for how it was reduced."""
+    image, style = Image.fromarray(original), random.random()
+    if style < 0.45:
+        crisp = ImageFilter.UnsharpMask(random.uniform(0.4, 0.9), int(random.integers(10, 80)), 0)
+        return np.asarray(image.filter(crisp))
+    if style < 0.53:  # as film and microscopes are: no sharp edge anywhere, and grain all over
+        soft = np.asarray(
+            image.convert("L").filter(ImageFilter.GaussianBlur(random.uniform(0.8, 2.5)))
+        )
+        grain = gaussian_filter(
+            random.standard_normal(soft.shape, np.float32), random.uniform(0.5, 1.3)
+        )
+        grainy = soft + grain * (random.uniform(4, 18) / grain.std())
+        return grainy.clip(0, 255).astype(np.uint8)[..., None].repeat(3, 2)
+    return original
+
+
 def _each(
     function: Callable, kinds: list[Degradation], random: np.random.Generator, workers: Workers
 ) -> list:
-    results = []
+    results: list = []
     with ThreadPoolExecutor(workers.threads) as pool:
         for start in range(0, len(kinds), 64):  # a few at a time, so that Ctrl-C is quick
             some = kinds[start : start + 64]

@@ -20,13 +20,20 @@ def with_reductions(picture: np.ndarray) -> list[np.ndarray]:
 
 
 class Crops:
-    """Squares of one side. With `varied`, they are also turned, mirrored and recoloured."""
+    """Squares of one side. They may be turned and mirrored, and some may be recoloured."""
 
-    def __init__(self, pictures: Sequence[np.ndarray], side: int, *, varied: bool) -> None:
+    def __init__(
+        self,
+        pictures: Sequence[np.ndarray],
+        side: int,
+        *,
+        turned: bool = True,
+        recoloured: bool = True,
+    ) -> None:
         self.pictures = [picture for picture in pictures if min(picture.shape[:2]) >= side]
         if not self.pictures:
             raise PictureError(f"no training picture is at least {side} pixels each way")
-        self.side, self.varied = side, varied
+        self.side, self.turned, self.recoloured = side, turned, recoloured
         self.cells = [self._weights(picture).cumsum() for picture in self.pictures]
         # The square root keeps one large picture from crowding out many small ones.
         self.shares = np.sqrt([cells[-1] for cells in self.cells]).cumsum()
@@ -46,14 +53,8 @@ class Crops:
         corner = np.multiply(cell, CELL) + random.integers(CELL, size=2) - self.side // 2
         top, left = corner.clip(0, np.subtract(picture.shape[:2], self.side))
         crop = picture[top : top + self.side, left : left + self.side]
-        if self.varied:
-            crop, kind = (
-                np.rot90(crop[:: random.choice([1, -1])], int(random.integers(4))),
-                random.random(),
-            )
-            crop = (
-                crop[..., [1, 1, 1] if kind < 0.1 else random.permutation(3)]
-                if kind < 0.2
-                else crop
-            )
+        if self.turned:
+            crop = np.rot90(crop[:: random.choice([1, -1])], int(random.integers(4)))
+        if self.recoloured and (kind := random.random()) < 0.2:
+            crop = crop[..., [1, 1, 1] if kind < 0.1 else random.permutation(3)]
         return np.ascontiguousarray(crop)

@@ -32,6 +32,7 @@ SECONDS_PER_CHECKPOINT = 60
 class Schedule:
     seconds: float
     batch: int
+    pace: float  # of both learning rates
     seed: int
 
 
@@ -85,7 +86,11 @@ class _Trainer:
         (per_plane * per_plane.new_tensor(PLANE_WEIGHTS)).sum(1).mean().backward()
 
         self.steps += 1
-        pace = min(self.steps / WARM_UP_STEPS, 1) * (1 - self.seconds / schedule.seconds)
+        pace = (
+            schedule.pace
+            * min(self.steps / WARM_UP_STEPS, 1)
+            * (1 - self.seconds / schedule.seconds)
+        )
         torch.nn.utils.clip_grad_norm_(self.coder.parameters(), 0.1)
         self.adam.param_groups[0]["lr"] = pace * ADAM_RATE
         self.adam.step()

@@ -79,10 +79,8 @@ def find_remedy(
         curvature = np.einsum("in,jn->ij", slopes, slopes)
         gradient = np.einsum("in,n->i", slopes, (here * weight).ravel()) + CAUTION * softening
         softening -= np.linalg.solve(curvature + CAUTION * np.eye(2), gradient)
-    return Remedy(
-        replace(damage, softening=tuple(softening.round(3).tolist())),
-        curvature + CAUTION * np.eye(2),
-    )
+    a, b = softening.round(3).tolist()
+    return Remedy(replace(damage, softening=(a, b)), curvature + CAUTION * np.eye(2))
 
 
 def _luma(picture: np.ndarray) -> np.ndarray:

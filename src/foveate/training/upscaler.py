@@ -77,26 +77,31 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
     pairs = [Pair.of(_middle(pictures[i]), Degradation(model.scale)) for i in order[:held]]
     pool = [pictures[i] for i in order[held:]]
     run = hashlib.sha256(
-        repr((replace(lesson, minutes=0, device="cpu"), first.digest, paths)).encode()
+        repr((lesson.general, lesson.seed, first.digest, paths)).encode()
     ).hexdigest()
     pool = general_pool(pool) if lesson.general else pool
 
-    def examples(side: int) -> Examples:
-        return Examples(
-            Crops(pool, side * first.scale, varied=lesson.general),
-            first.scale,
-            0.4 if lesson.general else 0.1,
-        )
+    def examples(side: int, *, turned: bool) -> Examples:
+        crops = Crops(pool, side * first.scale, turned=turned, recoloured=lesson.general)
+        return Examples(crops, first.scale, 0.4 if lesson.general else 0.1)
 
     before = _score(first, pairs, workers)
-    if not lesson.minutes:
-        model = refit.refit(model, examples(refit.SIDE), random, workers)
-    else:
-        side, batch = (64, 32) if device.type == "cuda" else (40, 4)
+    afresh = lesson.general or lesson.start == "nothing"
+    if not (lesson.minutes and afresh):
+        listener = workers.silent if lesson.minutes else workers
+        model = refit.refit(model, examples(refit.SIDE, turned=lesson.general), random, listener)
+    if lesson.minutes:
+        side, batch = (64, 32) if device.type == "cuda" else (48, 4)
         seconds = max(60 * lesson.minutes - (monotonic() - began), 30 * lesson.minutes)
-        schedule = descent.Schedule(seconds, batch, lesson.seed)
+        schedule = descent.Schedule(seconds, batch, 1 if afresh else 0.5, lesson.seed)
+        # With every weight free, a few pictures would be learnt by heart if they were not turned.
         model = descent.descend(
-            model, examples(side), schedule, device, descent.Checkpoint(checkpoint, run), workers
+            model,
+            examples(side, turned=True),
+            schedule,
+            device,
+            descent.Checkpoint(checkpoint, run),
+            workers,
         )
     origin = f"{len(pictures) - held} pictures from the folder {paths[0].resolve().parent.name!r}"
     model = replace(model, training="; before that, ".join(filter(None, [origin, first.training])))

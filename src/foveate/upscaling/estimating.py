@@ -61,26 +61,29 @@ def estimate(crops: np.ndarray, model: EstimatorModel | None = None) -> Damage:
         return Damage()
     model = model or bundled_estimator()
     detailed = min(max(len(crops) // 4, 1), NETWORK_DETAILED)
-    flat = min(max(len(crops) // 12, 1), NETWORK_FLAT)
+    flat = min(math.ceil(len(crops) / 10), NETWORK_FLAT)
     crops = chosen(crops, min(len(crops), MOST_DETAILED), flat)
     three = colours(crops)
     hidden = hidden_layer(three[:, np.r_[:detailed, -flat:0]], flat, model)
     readings = Readings(*_layer(model.output, model.output_bias, hidden).tolist())
-    features = np.concatenate([signatures(three[0, :-flat]), hidden])
-    head = np.maximum(_layer(model.head, model.head_bias, features), 0)
-    a, b = (
-        round(value, 2) for value in _layer(model.softening, model.softening_bias, head).tolist()
-    )
-
-    quantiser = min(math.exp(readings.log_quantiser), 255) * (readings.compressed > SURE)
-    noise = 0.0
-    if readings.noisy > SURE:
-        # No more than the flattest crop has, allowing for what compression took from it.
-        noise = min(
-            math.exp(readings.log_noise), grain(crops[-flat:]) * (3 if quantiser else 1.1), 50
-        )
+    quantiser = min(math.exp(readings.log_quantiser), 255) if readings.compressed > SURE else 0
+    noise = min(math.exp(readings.log_noise), 50) if readings.noisy > SURE else 0
+    # No more than the flattest crop has, allowing for what compression took from it.
+    noise = noise and min(noise, grain(crops[-flat:]) * (3 if quantiser else 1.1))
     return Damage(
         round(quantiser, 1),
         round(noise, 1) if noise >= LEAST_NOISE else 0,
-        (a, b) if max(abs(a), abs(b)) >= LEAST_CORRECTION else (0, 0),
+        _softening(three[0, :-flat], hidden, model),
     )
+
+
+def _softening(luma: np.ndarray, hidden: np.ndarray, model: EstimatorModel) -> tuple[float, float]:
+    head = np.maximum(
+        _layer(model.head, model.head_bias, np.concatenate([signatures(luma), hidden])), 0
+    )
+    a, b = _layer(model.softening, model.softening_bias, head).tolist()
+    if a > b:
+        # On white paper the halos have been clipped away, and softening would only grey the ink.
+        clipped = float(np.mean(abs(luma - 127.5) > 125))
+        a, b = (value * max(1 - 1.5 * clipped, 0.25) for value in (a, b))
+    return (round(a, 2), round(b, 2)) if max(abs(a), abs(b)) >= LEAST_CORRECTION else (0, 0)

@@ -153,6 +153,7 @@ def _run(job: Job, open_sweeps: int, workers: Workers) -> None:
             stop.set()
     for other in others:
         other.result()
+    workers.report(1)  # the others may have done it all
 
 
 def _scratch(job: Job) -> Scratch:
