@@ -43,7 +43,12 @@ def wait_for(condition):
 
 def started(source, out, made, *more):
     process = subprocess.Popen(
-        [*COMMAND, "upscale", source, "-o", out, *more], stderr=subprocess.PIPE, text=True
+        [*COMMAND, "upscale", source, "-o", out, *more],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # background jobs ignore it
     )
     wait_for(lambda: out.exists() and len(list(out.glob("*_x2.*"))) >= made)
     return process

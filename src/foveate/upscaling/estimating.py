@@ -84,6 +84,6 @@ def _softening(luma: np.ndarray, hidden: np.ndarray, model: EstimatorModel) -> t
     a, b = _layer(model.softening, model.softening_bias, head).tolist()
     if a > b:
         # On white paper the halos have been clipped away, and softening would only grey the ink.
-        clipped = float(np.mean(abs(luma - 127.5) > 125))
-        a, b = (value * max(1 - 1.5 * clipped, 0.25) for value in (a, b))
+        paper = float(np.mean(luma > 252.5))
+        a, b = (value * float(np.interp(paper, (0.25, 0.5), (1, 0.25))) for value in (a, b))
     return (round(a, 2), round(b, 2)) if max(abs(a), abs(b)) >= LEAST_CORRECTION else (0, 0)
