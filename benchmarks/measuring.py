@@ -17,7 +17,7 @@ from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, make_pair
 
 SAMPLES = ("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg")
-ROUNDS = 5
+ROUNDS = 3
 
 
 @dataclass

@@ -57,18 +57,18 @@ def against_peers(bench: Bench) -> None:
 
 
 def _alone(scale: int, pictures: list[np.ndarray]) -> float:
-    return race([ours(scale)], pictures)[0]
+    return race([ours(scale, **UNESTIMATED)], pictures)[0]
 
 
 def on_two_threads(bench: Bench) -> None:
-    """how much faster than one thread, beside what two separate processes get"""
+    """the solver's speed over one thread's, beside what two separate processes get"""
     cases = {
         "x4, each picture": (4, [pair.reduced for pair in bench.pairs(4)]),
         "x2, 1 megapixel": (2, [bench.mosaic(1200, 840)]),
     }
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         for name, (scale, pictures) in cases.items():
-            one, two = race([ours(scale), ours(scale, threads=2)], pictures)
+            one, two = race([ours(scale, threads=n, **UNESTIMATED) for n in (1, 2)], pictures)
             apart = sum(one / seconds for seconds in pool.map(_alone, [scale] * 2, [pictures] * 2))
             print(f"  {name}: {one / two:.2f} (processes {apart:.2f})")
 
@@ -99,7 +99,7 @@ def with_a_mask(bench: Bench) -> None:
 
     backgrounds = ("soft", "blur", "transparent", "white")
     for name, pictures in {
-        "each picture": bench.originals,
+        "small pictures": bench.originals[:8],
         "1 megapixel": [bench.mosaic(1200, 840)],
     }.items():
         whole, *parts = race(

@@ -21,7 +21,8 @@ def assess(frames: Iterable[Layer], count: int, options: Options, quantiser: flo
     if blind or "auto" in (options.sharpness, options.denoise):
         sample = islice(frames, 0, None, -(-count // MOST_FRAMES))
         each = CANDIDATES // min(count, MOST_FRAMES)
-        found = estimate(np.concatenate([candidates(frame, each) for frame in sample]))
+        crops = np.concatenate([candidates(frame, each) for frame in sample])
+        found = estimate(crops, sharpness=options.sharpness == "auto")
     return Damage(
         found.quantiser if blind else quantiser if options.deblock else 0,
         found.noise if options.denoise == "auto" else float(options.denoise),

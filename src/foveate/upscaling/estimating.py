@@ -55,11 +55,11 @@ def hidden_layer(three: np.ndarray, flat: int, model: EstimatorModel) -> np.ndar
     return np.maximum(_layer(model.hidden, model.hidden_bias, features), 0)
 
 
-def estimate(crops: np.ndarray, model: EstimatorModel | None = None) -> Damage:
+def estimate(crops: np.ndarray, *, sharpness: bool = True) -> Damage:
     """From a picture's candidate crops. A tiny or flat picture gives no evidence, and no damage."""
     if len(crops) < LEAST_CROPS or detail(crops).max() < LEAST_DETAIL:
         return Damage()
-    model = model or bundled_estimator()
+    model = bundled_estimator()
     detailed = min(max(len(crops) // 4, 1), NETWORK_DETAILED)
     flat = min(math.ceil(len(crops) / 10), NETWORK_FLAT)
     crops = chosen(crops, min(len(crops), MOST_DETAILED), flat)
@@ -73,7 +73,7 @@ def estimate(crops: np.ndarray, model: EstimatorModel | None = None) -> Damage:
     return Damage(
         round(quantiser, 1),
         round(noise, 1) if noise >= LEAST_NOISE else 0,
-        _softening(three[0, :-flat], hidden, model),
+        _softening(three[0, :-flat], hidden, model) if sharpness else (0, 0),
     )
 
 
