@@ -1,5 +1,6 @@
 """Files from other programs: each result, reduced again, must look like its input to Pillow."""
 
+import io
 import struct
 
 import imagecodecs
@@ -8,7 +9,7 @@ import pillow_heif
 import pytest
 import pyvips
 import tifffile
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 from samples import DATA, as_viewed, difference, needs_data
 
 import foveate
@@ -37,6 +38,11 @@ def opened(path):
         samples = imagecodecs.png_decode(path.read_bytes())
         return Image.fromarray((samples >> 8 * (samples.itemsize - 1)).astype(np.uint8))
     image = Image.open(path)
+    if image.format == "HEIF" and image.n_frames > 1:  # the primary picture becomes the first page
+        primary = image.tell()
+        pages = [page.copy() for page in ImageSequence.Iterator(image)]
+        pages.pop(primary).save(file := io.BytesIO(), "TIFF", save_all=True, append_images=pages)
+        return Image.open(file)
     if image.mode == "CMYK":
         image.info.setdefault("icc_profile", pyvips.Image.profile_load("cmyk"))
     if path.name == "rgb24prof.bmp":

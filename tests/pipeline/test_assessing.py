@@ -128,3 +128,17 @@ def test_the_default_is_well_above_bicubic_however_bsd25_was_reduced():
     assert all(scores[name] >= bicubic[name] + 0.7 for name in bicubic), scores
     assert np.mean(list(scores.values())) >= 31.25
     assert scores["bicubic"] >= 31.72 - 0.1
+
+
+@pytest.mark.parametrize("pattern", [[[0, 2], [3, 1]], [[0, 1], [1, 0]], [[0, 1]], [[0, 1, 2]]])
+@pytest.mark.parametrize("channels", [[0], [0, 1, 2]])
+def test_dithering_that_is_like_no_training_picture_keeps_its_tones(pattern, channels):
+    levels = (np.tile(pattern, (96, 96))[:96, :96, None] + 0.5) / (np.max(pattern) + 1)
+    dithered = np.uint8(255 * (photo(96, 96)[..., channels] / 255 > levels))
+    plan = foveate.analyse(dithered)
+    assert np.abs(plan.damage.softening).max() <= 2.1
+    tones = (
+        picture.reshape(6, n, 6, n, -1).mean((1, 3))
+        for picture, n in ((dithered, 16), (plan.render(), 32))
+    )
+    assert difference(*tones).mean() < 8

@@ -23,6 +23,8 @@ LEAST_DETAIL = 1.5  # grey levels
 SURE = 3.0  # the log-odds past which noise or compression is believed
 LEAST_NOISE = 3.0  # less than this is grain
 LEAST_CORRECTION = 0.03
+# What the head was taught. An answer outside it is a guess at something else, such as dithering.
+A_RANGE, B_RANGE = (-1.5, 1.25), (-0.5, 2.1)
 
 
 class Readings(NamedTuple):
@@ -66,8 +68,10 @@ def estimate(crops: np.ndarray, *, sharpness: bool = True) -> Damage:
     three = colours(crops)
     hidden = hidden_layer(three[:, np.r_[:detailed, -flat:0]], flat, model)
     readings = Readings(*_layer(model.output, model.output_bias, hidden).tolist())
-    quantiser = min(math.exp(readings.log_quantiser), 255) if readings.compressed > SURE else 0
-    noise = min(math.exp(readings.log_noise), 50) if readings.noisy > SURE else 0
+    quantiser = (
+        math.exp(min(readings.log_quantiser, math.log(255))) if readings.compressed > SURE else 0
+    )
+    noise = math.exp(min(readings.log_noise, math.log(50))) if readings.noisy > SURE else 0
     # No more than the flattest crop has, allowing for what compression took from it.
     noise = noise and min(noise, grain(crops[-flat:]) * (3 if quantiser else 1.1))
     return Damage(
@@ -82,6 +86,8 @@ def _softening(luma: np.ndarray, hidden: np.ndarray, model: EstimatorModel) -> t
         _layer(model.head, model.head_bias, np.concatenate([signatures(luma), hidden])), 0
     )
     a, b = _layer(model.softening, model.softening_bias, head).tolist()
+    if not (A_RANGE[0] <= a <= A_RANGE[1] and B_RANGE[0] <= b <= B_RANGE[1]):
+        return 0, 0
     if a > b:
         # On white paper the halos have been clipped away, and softening would only grey the ink.
         paper = float(np.mean(luma > 252.5))
