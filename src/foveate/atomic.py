@@ -47,7 +47,7 @@ class Draft:
 
     @contextmanager
     def writing(self) -> Iterator[BinaryIO]:
-        with _explained(self.target):
+        with writing_to(self.target):
             self.replaces = Stamp.of(self.target)
             self.target.parent.mkdir(parents=True, exist_ok=True)
             self.path.unlink(missing_ok=True)
@@ -67,7 +67,7 @@ class Draft:
                 raise
 
     def publish(self) -> None:
-        with _explained(self.target):
+        with writing_to(self.target):
             try:
                 if (Stamp.of(self.path), Stamp.of(self.target)) != (self.stamp, self.replaces):
                     raise OutputError(f"{self.target} was written by another program meanwhile")
@@ -78,7 +78,8 @@ class Draft:
 
 
 @contextmanager
-def _explained(target: Path) -> Iterator[None]:
+def writing_to(target: Path | str) -> Iterator[None]:
+    """Turn the system's refusal into a message that names the file."""
     try:
         yield
     except OSError as error:
@@ -87,7 +88,7 @@ def _explained(target: Path) -> Iterator[None]:
 
 def check_target(target: Path, *, overwrite: bool) -> None:
     """Refuse a name that is taken, or that the file system does not allow."""
-    with _explained(target):
+    with writing_to(target):
         if target.exists() and not target.is_file():
             raise OutputError(f"{target} exists, and is not a regular file")
     if os.path.lexists(target) and not overwrite:

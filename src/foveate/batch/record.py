@@ -12,7 +12,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 
-from foveate.errors import OptionError, OutputError
+from foveate.atomic import writing_to
+from foveate.errors import OptionError
 from foveate.pipeline.options import Options, Output
 
 RECORD_NAME = ".foveate-record.jsonl"
@@ -44,13 +45,10 @@ def read_record(folder: str) -> dict[str, list[Entry]]:
 
 def append_to_record(folder: str, entry: Entry) -> None:
     path = os.path.join(folder, RECORD_NAME)
-    try:
-        with open(path, "a+b") as file:
-            file.seek(max(file.tell() - 1, 0))
-            torn = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" * torn + json.dumps(entry._asdict()).encode() + b"\n")
-    except OSError as error:
-        raise OutputError(f"{path} cannot be written ({error.strerror})") from error
+    with writing_to(path), open(path, "a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        torn = file.read(1) not in (b"", b"\n")
+        file.write(b"\n" * torn + json.dumps(entry._asdict()).encode() + b"\n")
 
 
 def digest(path: str | Path) -> str:

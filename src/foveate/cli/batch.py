@@ -8,13 +8,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Lock
 
-from foveate.atomic import check_target
+from foveate.atomic import check_target, writing_to
 from foveate.batch.planning import plan_batch
 from foveate.batch.record import settings_digest
 from foveate.batch.running import TaskProgress, run_batch
 from foveate.batch.tasks import Order, Outcome, Status, Task
 from foveate.cli.console import ExitStatus, say, showing_progress
-from foveate.errors import OptionError, OutputError, PictureError
+from foveate.errors import OptionError, PictureError
 from foveate.pictures.formats import PICTURE_SUFFIXES
 from foveate.pipeline.options import Options, Output
 
@@ -113,7 +113,7 @@ def _reporting(path: Path | None, overwrite: bool) -> Iterator[Callable[[Outcome
         }
         print(json.dumps(line | {"seconds": round(outcome.seconds, 3)}), file=file, flush=True)
 
-    try:
+    with writing_to(path):
         if path.is_file():
             with path.open("rb") as earlier:
                 check_target(
@@ -123,5 +123,3 @@ def _reporting(path: Path | None, overwrite: bool) -> Iterator[Callable[[Outcome
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", encoding="ascii") as file:
             yield write
-    except OSError as error:
-        raise OutputError(f"{path} cannot be written ({error.strerror})") from error

@@ -14,8 +14,16 @@ def _number_or_word(text: str) -> float | str:
         return text
 
 
+def with_flags(function: Any, *flags: Any) -> Any:
+    """As if each were a decorator, in this order."""
+    for flag in reversed(flags):
+        function = flag(function)
+    return function
+
+
 def solver_flags(function: Any) -> Any:
-    flags = (
+    return with_flags(
+        function,
         option(
             "--effort",
             type=Choice(list(TOLERANCES)),
@@ -57,6 +65,3 @@ def solver_flags(function: Any) -> Any:
         ),
         option("--threads", type=int, metavar="N", help="Threads to use.  [default: every core]"),
     )
-    for flag in reversed(flags):
-        function = flag(function)
-    return function

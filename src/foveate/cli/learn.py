@@ -7,6 +7,7 @@ from click import FloatRange, IntRange, argument, group, option
 
 from foveate.atomic import check_target
 from foveate.cli.console import print_path, say, showing_progress
+from foveate.cli.flags import with_flags
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError, needing_torch
 from foveate.pictures.formats import PICTURE_SUFFIXES
@@ -18,7 +19,8 @@ def learn() -> None:
 
 
 def _learning_flags(function: Any) -> Any:
-    flags = (
+    return with_flags(
+        function,
         argument("folder"),
         option(
             "-o",
@@ -39,9 +41,6 @@ def _learning_flags(function: Any) -> Any:
         option("--threads", type=IntRange(1, 1024), metavar="N", help="[default: every core]"),
         option("--overwrite", is_flag=True, help="Replace MODEL if it exists."),
     )
-    for flag in reversed(flags):
-        function = flag(function)
-    return function
 
 
 def _pictures(folder: str, out: Path, overwrite: bool) -> list[Path]:

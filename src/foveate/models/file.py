@@ -92,10 +92,8 @@ def bundled_model(scale: int) -> UnrolledModel:
     return load_model(_BUNDLED / f"x{scale}.safetensors")
 
 
-def load_estimator(path: Path) -> EstimatorModel:
-    return EstimatorModel.from_arrays(read_arrays(path, "estimator")[0])
-
-
 @cache
 def bundled_estimator() -> EstimatorModel:
-    return load_estimator(_BUNDLED / "estimator.safetensors")
+    return EstimatorModel.from_arrays(
+        read_arrays(_BUNDLED / "estimator.safetensors", "estimator")[0]
+    )

@@ -8,12 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foveate.geometry import Size
-
-if TYPE_CHECKING:
-    pass
 
 EXIF_IFD, GPS_IFD, INTEROPERABILITY_IFD, ORIENTATION = (
     0x8769,

@@ -11,6 +11,7 @@ from foveate.pipeline.enlarging import Pass, restored
 from foveate.pipeline.options import TOLERANCES
 from foveate.training.crops import Crops
 from foveate.upscaling.damage import Damage
+from foveate.upscaling.unrolled import YCBCR
 
 SIDE = 40  # the small side of the crops that a remedy is tried on
 NUDGE = 0.15
@@ -84,4 +85,4 @@ def find_remedy(
 
 
 def _luma(picture: np.ndarray) -> np.ndarray:
-    return np.einsum("...c,c->...", picture, np.array([0.299, 0.587, 0.114]))
+    return np.einsum("...c,c->...", picture, YCBCR[0])

@@ -70,10 +70,10 @@ def vips_animation(origin: Origin, loader: str, limits: Limits) -> Picture:
     limits.check_frames(count)
 
     def decode() -> Iterator[Stored]:
-        roll = decoded(origin.load(loader, n=-1))
+        roll, orientation = decoded(origin.load(loader, n=-1)), exif_orientation(metadata)
         for index, delay in enumerate(first.get("delay")):
             frame = roll.crop(0, index * first.height, first.width, first.height)
-            yield Stored(frame, metadata, exif_orientation(metadata), delay)
+            yield Stored(frame, metadata, orientation, delay)
 
     return replace(still, sizes=still.sizes * count, decode=decode, plays=field(first, "loop", 0))
 
