@@ -37,7 +37,7 @@ def kernel(function: Function) -> Function:
     numba caches beside the source or, if that is read-only, in the user's cache folder.
     """
     # numba notices edits to the function's own file alone, but names the cache after this.
-    function.__qualname__ += f"_{WIDTH}_{_source_digest()}"
+    function.__qualname__ += f"_{WIDTH}_{_source_digest(Path(function.__code__.co_filename).parent)}"
     compiled = njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled._cache = _QuickCache(function)
@@ -63,10 +63,9 @@ class _QuickCache(FunctionCache):
 
 
 @cache
-def _source_digest() -> str:
-    """Of every module that holds compiled code: this package, and those named `_*.py`."""
-    here = Path(__file__).parent
-    sources = sorted({*here.glob("*.py"), *here.parent.glob("*/_[a-z]*.py")})
+def _source_digest(package: Path) -> str:
+    """Of all that a package's kernels may call: `compute`, and its own modules named `_*.py`."""
+    sources = sorted({*Path(__file__).parent.glob("*.py"), *package.glob("_[a-z]*.py")})
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
