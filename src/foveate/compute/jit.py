@@ -37,7 +37,9 @@ def kernel(function: Function) -> Function:
     numba caches beside the source or, if that is read-only, in the user's cache folder.
     """
     # numba notices edits to the function's own file alone, but names the cache after this.
-    function.__qualname__ += f"_{WIDTH}_{_source_digest(Path(function.__code__.co_filename).parent)}"
+    function.__qualname__ += (
+        f"_{WIDTH}_{_source_digest(Path(function.__code__.co_filename).parent)}"
+    )
     compiled = njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled._cache = _QuickCache(function)
