@@ -5,12 +5,10 @@ from typing import Any
 
 from click import FloatRange, IntRange, argument, group, option
 
-from foveate.atomic import check_target
 from foveate.cli.console import print_path, say, showing_progress
-from foveate.cli.flags import with_flags
+from foveate.cli.learning import check_model_target, learning_flags, training_pictures
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError, needing_torch
-from foveate.pictures.formats import PICTURE_SUFFIXES
 
 
 @group
@@ -18,45 +16,9 @@ def learn() -> None:
     """Fit a model to your own pictures."""
 
 
-def _learning_flags(function: Any) -> Any:
-    return with_flags(
-        function,
-        argument("folder"),
-        option(
-            "-o",
-            "--output",
-            "out",
-            type=Path,
-            required=True,
-            metavar="MODEL",
-            help="The file to write.",
-        ),
-        option(
-            "--seed",
-            type=IntRange(0),
-            default=0,
-            metavar="N",
-            help="Of the random choices.  [default: 0]",
-        ),
-        option("--threads", type=IntRange(1, 1024), metavar="N", help="[default: every core]"),
-        option("--overwrite", is_flag=True, help="Replace MODEL if it exists."),
-    )
-
-
-def _pictures(folder: str, out: Path, overwrite: bool) -> list[Path]:
-    """Check where the model will go before any work, and list the pictures."""
-    if out.suffix.lower() in PICTURE_SUFFIXES:
-        raise OptionError(f"{out} is named as a picture; name the model *.safetensors")
-    check_target(out, overwrite=overwrite)
-    if not Path(folder).is_dir():
-        raise OptionError(f"{folder} is not a folder")
-    from foveate.batch.finding import pictures_in
-
-    return [Path(path).resolve() for path in pictures_in(folder, recursive=True)]
-
-
 @learn.command
-@_learning_flags
+@argument("folder")
+@learning_flags
 @option("-s", "--scale", type=IntRange(2, 8), metavar="N", help="[default: 2]")
 @option(
     "--minutes",
@@ -82,7 +44,8 @@ def upscaler(
     folder: str, out: Path, threads: int | None, overwrite: bool, resume: bool, **settings: Any
 ) -> None:
     """Adapt the upscaler to pictures like the sharp originals in FOLDER."""
-    paths, checkpoint = _pictures(folder, out, overwrite), out.with_name(f"{out.name}.checkpoint")
+    check_model_target(out, overwrite)
+    paths, checkpoint = training_pictures(folder), out.with_name(f"{out.name}.checkpoint")
     from foveate.models import save_model
     from foveate.pipeline.targets import check_not_an_input
     from foveate.training.upscaler import Lesson, learn_upscaler
@@ -111,7 +74,8 @@ def upscaler(
 
 
 @learn.command
-@_learning_flags
+@argument("folder")
+@learning_flags
 @option(
     "--examples",
     type=IntRange(64),
@@ -138,7 +102,8 @@ def estimator(
     epochs: int,
 ) -> None:
     """Rebuild the damage estimator from the originals in FOLDER. Needs the train extra."""
-    paths = _pictures(folder, out, overwrite)
+    check_model_target(out, overwrite)
+    paths = training_pictures(folder)
     with needing_torch("learning an estimator"):
         from foveate.training.estimator import learn_estimator
     from foveate.models.file import write_arrays
