@@ -1,0 +1,1 @@
+"""Finding the subject: descriptors, figure and ground, and matting."""
