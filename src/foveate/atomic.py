@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,11 @@ class Stamp(NamedTuple):
         except OSError:
             return None
         return Stamp(status.st_size, status.st_mtime_ns)
+
+
+def folded(name: str) -> str:
+    """Many file systems do not tell these apart."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def draft_name(name: str) -> str:

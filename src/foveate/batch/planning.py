@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 
-from foveate.atomic import DRAFT_PREFIX, Stamp, draft_name
+from foveate.atomic import DRAFT_PREFIX, Stamp, draft_name, folded
 from foveate.batch.finding import Group, find
 from foveate.batch.record import Entry, digest, read_record
 from foveate.batch.tasks import Order, Outcome, Status, Task
@@ -117,16 +116,11 @@ def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, b
     }
 
 
-def _folded(name: str) -> str:
-    """Many file systems do not tell these apart."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> None:
     """Give each task names that no other gets: `a_x2.png`, `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
     label, transparent = order.options.label, order.options.background == "transparent"
     # A result keeps its name, whatever pictures have been added or taken away since.
-    owners = {_folded(name): entries[-1].source for name, entries in record.items()}
+    owners = {folded(name): entries[-1].source for name, entries in record.items()}
     earlier = {(entries[-1].source, os.path.splitext(name)[0]) for name, entries in record.items()}
     present, taken = {task.relative for task in tasks}, set[str]()
     for task in tasks:
@@ -140,10 +134,10 @@ def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> No
                 ending: f"{stem if likely else max(stem, file_name, key=len)}_{label}{ending}"
                 for ending, likely in _suffixes(suffix, order.output.format, transparent).items()
             }
-            folded = [_folded(name) for name in task.names.values()]
-            rivals = {owners.get(name) for name in folded} - {task.relative}
-            if taken.isdisjoint(folded) and present.isdisjoint(rivals):
-                taken.update(folded)
+            keys = [folded(name) for name in task.names.values()]
+            rivals = {owners.get(name) for name in keys} - {task.relative}
+            if taken.isdisjoint(keys) and present.isdisjoint(rivals):
+                taken.update(keys)
                 break
 
 

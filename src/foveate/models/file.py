@@ -1,9 +1,11 @@
 """A model is one safetensors file that describes itself. `docs/model-format.md` is the contract."""
 
+import hashlib
 import json
 import os
 from functools import cache
 from pathlib import Path
+from typing import ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -16,9 +18,25 @@ from foveate.models.unrolled import ARRAYS, UnrolledModel
 
 FORMAT_VERSION = 1
 BUNDLED_SCALES = (2, 3, 4)
-_BUNDLED = Path(__file__).parent / "bundled"
+BUNDLED = Path(__file__).parent / "bundled"
 
 Arrays = dict[str, np.ndarray]
+
+
+class Storable(Protocol):
+    """A model that can be kept in a file. `of` raises ModelError if the parts do not fit."""
+
+    KIND: ClassVar[str]
+
+    @property
+    def training(self) -> str: ...
+    def arrays(self) -> Arrays: ...
+    def settings(self) -> dict: ...
+    @classmethod
+    def of(cls, arrays: Arrays, settings: dict, training: str) -> Self: ...
+
+
+Model = TypeVar("Model", bound=Storable)
 
 
 def write_arrays(
@@ -40,21 +58,21 @@ def write_arrays(
         )
 
 
-def read_arrays(path: Path, kind: str) -> tuple[Arrays, dict[str, str]]:
-    """The arrays and metadata of a file of this kind. Nothing in it is executed."""
+def read_arrays(path: Path, *kinds: str) -> tuple[Arrays, dict[str, str]]:
+    """The arrays and metadata of a file of one of these kinds. Nothing in it is executed."""
     if not os.path.isfile(path):
         raise ModelError("no such model file")
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
-            _check_kind(metadata, kind)
+            _check_kind(metadata, kinds)
             names = file.keys()
             return {name: file.get_tensor(name) for name in names}, metadata
     except (SafetensorError, OSError, TypeError) as error:
         raise ModelError(f"not a readable Foveate model ({error})") from error
 
 
-def _check_kind(metadata: dict[str, str], wanted: str) -> None:
+def _check_kind(metadata: dict[str, str], wanted: tuple[str, ...]) -> None:
     version, kind = metadata.get("format_version"), metadata.get("kind")
     if metadata.get("format") != "foveate":
         raise ModelError("a safetensors file, but not a Foveate model")
@@ -62,8 +80,45 @@ def _check_kind(metadata: dict[str, str], wanted: str) -> None:
         raise ModelError(
             f"its format version is {version!r}, not {FORMAT_VERSION}; upgrade Foveate"
         )
-    if kind != wanted:
-        raise ModelError(f"is of kind {kind!r}, where one of kind {wanted!r} is needed")
+    if kind not in wanted:
+        needed = " or ".join(map(repr, wanted))
+        raise ModelError(f"is of kind {kind!r}, where one of kind {needed} is needed")
+
+
+def write_model(model: Storable, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Write the model atomically. An existing file is replaced only with `overwrite`."""
+    write_arrays(
+        Path(path),
+        model.KIND,
+        model.arrays(),
+        model.settings(),
+        model.training,
+        overwrite=overwrite,
+    )
+
+
+def read_model(path: str | os.PathLike[str], *classes: type[Model]) -> Model:
+    """Read and check a model file of one of these classes."""
+    by_kind = {kind.KIND: kind for kind in classes}
+    with naming(path):
+        arrays, metadata = read_arrays(Path(path), *by_kind)
+        try:
+            settings = json.loads(metadata.get("settings", "{}"))
+            return by_kind[metadata["kind"]].of(arrays, settings, metadata.get("training", ""))
+        except ModelError:
+            raise
+        except KeyError as error:
+            raise ModelError(f"the model has no {error.args[0]}") from error
+        except (ValueError, TypeError, IndexError) as error:
+            raise ModelError(f"the model's parts do not fit together ({error})") from error
+
+
+def model_digest(model: Storable) -> str:
+    """Equal for models with equal weights and settings."""
+    digest = hashlib.sha256(json.dumps(model.settings(), sort_keys=True).encode())
+    for _, array in sorted(model.arrays().items()):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def save_model(
@@ -89,11 +144,11 @@ def load_model(path: str | os.PathLike[str]) -> UnrolledModel:
 @cache
 def bundled_model(scale: int) -> UnrolledModel:
     """The model that ships with Foveate for a scale of 2, 3 or 4."""
-    return load_model(_BUNDLED / f"x{scale}.safetensors")
+    return load_model(BUNDLED / f"x{scale}.safetensors")
 
 
 @cache
 def bundled_estimator() -> EstimatorModel:
     return EstimatorModel.from_arrays(
-        read_arrays(_BUNDLED / "estimator.safetensors", "estimator")[0]
+        read_arrays(BUNDLED / "estimator.safetensors", "estimator")[0]
     )

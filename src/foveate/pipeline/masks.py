@@ -1,21 +1,25 @@
 """What a user's mask means."""
 
 import os
-from functools import reduce
+from collections import defaultdict
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from foveate.atomic import Stamp, folded
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
 from foveate.geometry import Size
 from foveate.layers import Layer, converted, white
 from foveate.pictures.arrays import take
+from foveate.pictures.formats import PICTURE_SUFFIXES
 from foveate.pictures.limits import Limits
 
 _ROWS_PER_SCAN = 512
 _NEARLY_BLACK, _LOSSY_NOISE = 16, 40  # grey levels
+_ENDINGS = ("", "_mask", "_matte", "_trimap", "_cutout")
 _ADVICE = "paint the subject white and the rest black"
 
 
@@ -45,6 +49,37 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
         if from_file and 0 < levels[-1] <= 128 + 64 * (len(levels) == 1):
             raise PictureError(f"has no white in it; {_ADVICE}")
         return _cleaned(grey, levels, lossy=lossy)
+
+
+def mask_for(picture: Path, folder: Path) -> Path:
+    """The file in a folder with the picture's name, whatever its suffix.
+
+    `photo_mask`, `photo_matte`, `photo_trimap` and `photo_cutout` count too, as does `photo.jpg.png`.
+    """
+    by_stem = _pictures_by_stem(folder, Stamp.of(folder))
+    for stem in (picture.name, *(picture.stem + ending for ending in _ENDINGS)):
+        paths = [folder / name for name in by_stem.get(folded(stem), [])]
+        found = [path for path in paths if path.resolve() != picture.resolve()]
+        if len(found) > 1:
+            raise PictureError(f"could have {found[0]} or {found[1]} as its mask; keep only one")
+        if found:
+            return found[0]
+    raise PictureError(f"has no mask in {folder}; name one {picture.stem}.png")
+
+
+@lru_cache(maxsize=4)
+def _pictures_by_stem(folder: Path, _: Stamp | None) -> dict[str, list[str]]:
+    """Listed once for a whole batch, and again when the folder's stamp changes."""
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError as error:
+        raise PictureError(f"the folder {folder} cannot be listed ({error.strerror})") from error
+    by_stem = defaultdict(list)
+    for name in names:
+        stem, suffix = os.path.splitext(name)
+        if suffix.lower() in PICTURE_SUFFIXES:
+            by_stem[folded(stem)].append(name)
+    return by_stem
 
 
 def _open(path: Path, limits: Limits) -> tuple[Layer, bool]:
