@@ -1,0 +1,55 @@
+"""Relaxation of the colours in front of and behind a matte."""
+
+import numpy as np
+
+from foveate.compute.jit import kernel
+
+F32 = np.float32
+SMOOTHNESS = F32(1e-5)
+
+
+@kernel
+def relax(
+    picture: np.ndarray,
+    alpha: np.ndarray,
+    front: np.ndarray,
+    back: np.ndarray,
+    sweeps: int,
+    everywhere: bool,
+) -> None:
+    """Give each pixel in turn the F and B that minimise, over its four neighbours j,
+
+        (alpha F + (1 - alpha) B - I)^2
+        + sum (SMOOTHNESS + |alpha - alpha_j|) ((F - F_j)^2 + (B - B_j)^2).
+
+    Unless `everywhere`, a pixel amid pure subject or background keeps its hidden colour.
+    """
+    height, width, channels = picture.shape
+    for sweep in range(sweeps):
+        for row in range(height):
+            y = height - 1 - row if sweep % 2 else row
+            up, down = max(y - 1, 0), min(y + 1, height - 1)
+            for column in range(width):
+                x = width - 1 - column if sweep % 2 else column
+                left, right = max(x - 1, 0), min(x + 1, width - 1)
+                a, b = alpha[y, x], F32(1) - alpha[y, x]
+                north, south = abs(a - alpha[up, x]), abs(a - alpha[down, x])
+                west, east = abs(a - alpha[y, left]), abs(a - alpha[y, right])
+                if north + south + west + east + a * b == 0 and not everywhere:
+                    if sweep == 0:
+                        for c in range(channels):
+                            front[y, x, c] = b * front[y, x, c] + a * picture[y, x, c]
+                            back[y, x, c] = a * back[y, x, c] + b * picture[y, x, c]
+                    continue
+                north, south = north + SMOOTHNESS, south + SMOOTHNESS
+                west, east = west + SMOOTHNESS, east + SMOOTHNESS
+                tie = north + south + west + east
+                mean, gain = F32(1) / tie, F32(1) / (tie + a * a + b * b)
+                for c in range(channels):
+                    f = north * front[up, x, c] + south * front[down, x, c]
+                    f = mean * (f + west * front[y, left, c] + east * front[y, right, c])
+                    g = north * back[up, x, c] + south * back[down, x, c]
+                    g = mean * (g + west * back[y, left, c] + east * back[y, right, c])
+                    unexplained = gain * (picture[y, x, c] - a * f - b * g)
+                    front[y, x, c] = min(max(f + a * unexplained, F32(0)), F32(1))
+                    back[y, x, c] = min(max(g + b * unexplained, F32(0)), F32(1))

@@ -1,0 +1,39 @@
+"""The colours that a matte mixes: multi-level foreground estimation (Germer et al. 2020).
+
+Pictures here are float32 [h, w, channels] and alphas float32 [h, w], all in 0..1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.subject._foreground import relax
+from foveate.subject.matting import scaled
+
+SMALL, SMALL_SWEEPS = 32, 10  # the side up to which a level gets that many sweeps
+SWEEPS = 4
+SPREADING = 128  # the side up to which colours spread beyond the edge
+
+
+class Colours(NamedTuple):
+    """picture = alpha * front + (1 - alpha) * back. Each continues smoothly where it is hidden."""
+
+    front: np.ndarray
+    back: np.ndarray
+
+
+def unmixed(picture: np.ndarray, alpha: np.ndarray) -> Colours:
+    height, width = alpha.shape
+    if max(height, width) <= 2:
+        return relaxed(picture, alpha, Colours(picture, picture))
+    half = -(-height // 2), -(-width // 2)
+    coarse = unmixed(scaled(picture, *half), scaled(alpha[..., None], *half)[..., 0])
+    return relaxed(picture, alpha, Colours(*(scaled(part, height, width) for part in coarse)))
+
+
+def relaxed(picture: np.ndarray, alpha: np.ndarray, start: Colours) -> Colours:
+    """One level: colours that are right on the whole, fitted to the detail of this picture."""
+    colours, side = Colours(*(part.copy() for part in start)), max(alpha.shape)
+    picture, alpha = (np.require(array, np.float32, "CW") for array in (picture, alpha))
+    relax(picture, alpha, *colours, SMALL_SWEEPS if side <= SMALL else SWEEPS, side <= SPREADING)
+    return colours
