@@ -80,7 +80,9 @@ def test_depth_matches_the_twin(size, tolerance):
     picture = photo(*size)
     luma = np.pad(picture @ twin.YCBCR[0], ((0, -size[1] % 4), (0, -size[0] % 4)), "edge")
     expected = twin.block_depth(luma, 16, tolerance, 0.3)
-    assert np.array_equal(block_depth(picture, 16, tolerance, 0.3, Workers(2)), expected)
+    assert np.array_equal(
+        block_depth(picture, bundled_model(2), tolerance, 0.3, Workers(2)), expected
+    )
 
 
 @pytest.mark.parametrize("size", [(420, 90), (60, 330)])

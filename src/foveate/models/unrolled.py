@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +16,8 @@ MAX_SCALE = 8
 @dataclass(frozen=True, eq=False)
 class UnrolledModel:
     """The arrays of the equations in `foveate.upscaling.unrolled`, checked, as float32."""
+
+    KIND: ClassVar[str] = "unrolled"
 
     encoder: np.ndarray = field(repr=False)  # [atoms, 3, 3, 3]
     inhibition: np.ndarray = field(repr=False)  # [steps, atoms, atoms, 3, 3]
@@ -65,3 +68,13 @@ class UnrolledModel:
         return hashlib.sha256(
             b"".join(getattr(self, name).tobytes() for name in ARRAYS)
         ).hexdigest()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name) for name in ARRAYS}
+
+    def settings(self) -> dict:
+        return {"scale": self.scale, "atoms": self.atoms, "steps": self.steps}
+
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray], settings: dict, training: str) -> Self:
+        return cls(**{name: arrays[name] for name in ARRAYS}, training=training)

@@ -43,8 +43,10 @@ class Checkpoint:
 
 
 class _Batches(IterableDataset):
-    def __init__(self, examples: Examples, steps: int, size: int, seed: list[int]) -> None:
-        self.examples, self.steps, self.size, self.seed = examples, steps, size, seed
+    def __init__(
+        self, examples: Examples, model: UnrolledModel, size: int, seed: list[int]
+    ) -> None:
+        self.examples, self.model, self.size, self.seed = examples, model, size, seed
 
     def __iter__(self) -> Iterator[list[Tensor]]:
         worker = get_worker_info()
@@ -56,7 +58,7 @@ class _Batches(IterableDataset):
                     e.small,
                     e.original,
                     e.damage.vector,
-                    block_depth(e.small, self.steps, e.tolerance, e.damage.jpeg, Workers()),
+                    block_depth(e.small, self.model, e.tolerance, e.damage.jpeg, Workers()),
                 )
                 for e in batch
             )
@@ -157,7 +159,7 @@ def descend(
     trainer = _Trainer(model, device)
     if checkpoint.path.exists():
         trainer.resume(checkpoint)
-    batches = _Batches(examples, model.steps, schedule.batch, [schedule.seed, trainer.steps])
+    batches = _Batches(examples, model, schedule.batch, [schedule.seed, trainer.steps])
     # A GPU needs every core to feed it; on a CPU they are better spent on the gradient.
     loader = DataLoader(
         batches, batch_size=None, num_workers=workers.threads * (device.type == "cuda")

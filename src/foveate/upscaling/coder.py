@@ -99,7 +99,7 @@ def restore(
 ) -> np.ndarray:
     """As `unrolled.restore`, to within rounding."""
     picture, scale = np.ascontiguousarray(picture), model.scale
-    shares, _, depth = select_blocks(picture, model.steps, tolerance, damage.jpeg, weight, workers)
+    shares, _, depth = select_blocks(picture, model, tolerance, damage.jpeg, weight, workers)
     spare = [(0, whole - side) for whole, side in zip(shares.shape, picture.shape, strict=False)]
     padded = np.pad(picture, [*spare, (0, 0)], "edge")
     out = np.empty((area.size.height, area.size.width, picture.shape[2]), dtype)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.compute.workers import Workers
+from foveate.models import UnrolledModel
 from foveate.upscaling._depth import sum_detail, trace_work
 from foveate.upscaling._rows import as_bytes
 
@@ -35,11 +36,11 @@ def _window(blocks: int) -> np.ndarray:
 
 
 def block_depth(
-    picture: np.ndarray, steps: int, tolerance: float, jpeg: float, workers: Workers
+    picture: np.ndarray, model: UnrolledModel, tolerance: float, jpeg: float, workers: Workers
 ) -> np.ndarray:
-    """(detail + JPEG strength) / tolerance, rounded down, and at most `steps`."""
+    """(detail + JPEG strength) / tolerance, rounded down, and at most the model's steps."""
     energy = block_detail(picture, workers) + (jpeg + 1e-3)
-    return np.minimum(energy / max(tolerance, 1e-9), steps).astype(np.int32)
+    return np.minimum(energy / max(tolerance, 1e-9), model.steps).astype(np.int32)
 
 
 class Selection(NamedTuple):
@@ -50,13 +51,13 @@ class Selection(NamedTuple):
 
 def select_blocks(
     picture: np.ndarray,
-    steps: int,
+    model: UnrolledModel,
     tolerance: float,
     jpeg: float,
     weight: np.ndarray | None,
     workers: Workers,
 ) -> Selection:
-    depth = block_depth(picture, steps, tolerance, jpeg, workers)
+    depth = block_depth(picture, model, tolerance, jpeg, workers)
     rows, columns = depth.shape
     padded = np.zeros((BLOCK * rows, BLOCK * columns), np.uint8)
     padded[: picture.shape[0], : picture.shape[1]] = 255 if weight is None else weight

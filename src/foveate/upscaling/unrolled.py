@@ -55,7 +55,7 @@ def restore(
     gets. Blocks where it is all zero are plain bicubic, and run no steps.
     """
     picture = np.ascontiguousarray(picture)
-    selection = select_blocks(picture, model.steps, tolerance, damage.jpeg, weight, workers)
+    selection = select_blocks(picture, model, tolerance, damage.jpeg, weight, workers)
     out = np.empty((area.size.height, area.size.width, picture.shape[2]), dtype)
     rows, columns = selection.depth.shape
     threads = min(workers.threads, 1 + rows * columns // BLOCKS_PER_THREAD)
@@ -73,7 +73,7 @@ def sparse_codes(
     picture: np.ndarray, model: UnrolledModel, tolerance: float, damage: Damage
 ) -> tuple[np.ndarray, np.ndarray]:
     """The final z of a small picture of whole blocks, [height, width, atoms]; and its result."""
-    selection = select_blocks(picture, model.steps, tolerance, damage.jpeg, None, Workers())
+    selection = select_blocks(picture, model, tolerance, damage.jpeg, None, Workers())
     (rows, columns), size = selection.depth.shape, Size(*picture.shape[1::-1]).times(model.scale)
     out = np.empty((size.height, size.width, picture.shape[2]), np.float32)
     job = _job(picture, model, damage, selection, size.rectangle, out, ring=columns)

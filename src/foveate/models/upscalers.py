@@ -1,0 +1,27 @@
+"""The upscalers that ship with Foveate, and which one serves each effort."""
+
+from functools import cache
+
+from foveate.models.estimator import EstimatorModel
+from foveate.models.file import BUNDLED, read_arrays, read_model
+from foveate.models.unrolled import UnrolledModel
+
+BUNDLED_SCALES = (2, 3, 4)
+SPECIALISTS: set[tuple[int, str]] = set()  # the efforts that have a model of their own
+
+
+def bundled_model(scale: int, effort: str = "balanced") -> UnrolledModel:
+    """The model for a scale of 2, 3 or 4. It is run at the effort's tolerance, as any model is."""
+    return _read(f"x{scale}-{effort}" if (scale, effort) in SPECIALISTS else f"x{scale}")
+
+
+@cache
+def _read(name: str) -> UnrolledModel:
+    return read_model(BUNDLED / f"{name}.safetensors", UnrolledModel)
+
+
+@cache
+def bundled_estimator() -> EstimatorModel:
+    return EstimatorModel.from_arrays(
+        read_arrays(BUNDLED / "estimator.safetensors", "estimator")[0]
+    )
