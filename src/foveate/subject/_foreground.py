@@ -6,6 +6,7 @@ from foveate.compute.jit import kernel
 
 F32 = np.float32
 SMOOTHNESS = F32(1e-5)
+LEAST_CONTRAST = F32(1e-3)  # squared, in each channel
 
 
 @kernel
@@ -53,3 +54,25 @@ def relax(
                     unexplained = gain * (picture[y, x, c] - a * f - b * g)
                     front[y, x, c] = min(max(f + a * unexplained, F32(0)), F32(1))
                     back[y, x, c] = min(max(g + b * unexplained, F32(0)), F32(1))
+
+
+@kernel
+def add_detail(
+    picture: np.ndarray,
+    blurry: np.ndarray,
+    front: np.ndarray,
+    back: np.ndarray,
+    unknown: np.ndarray,
+    alpha: np.ndarray,
+) -> None:
+    """alpha += (picture - blurry) . (F - B) / (|F - B|^2 + LEAST_CONTRAST), where unknown."""
+    height, width, channels = picture.shape
+    for y in range(height):
+        for x in range(width):
+            if unknown[y, x]:
+                along, contrast = F32(0), F32(channels) * LEAST_CONTRAST
+                for c in range(channels):
+                    apart = front[y, x, c] - back[y, x, c]
+                    along += apart * (picture[y, x, c] - blurry[y, x, c])
+                    contrast += apart * apart
+                alpha[y, x] = min(max(alpha[y, x] + along / contrast, F32(0)), F32(1))

@@ -26,8 +26,7 @@ def unmixed(picture: np.ndarray, alpha: np.ndarray) -> Colours:
     height, width = alpha.shape
     if max(height, width) <= 2:
         return relaxed(picture, alpha, Colours(picture, picture))
-    half = -(-height // 2), -(-width // 2)
-    coarse = unmixed(scaled(picture, *half), scaled(alpha[..., None], *half)[..., 0])
+    coarse = unmixed(*halved(picture, alpha))
     return relaxed(picture, alpha, Colours(*(scaled(part, height, width) for part in coarse)))
 
 
@@ -37,3 +36,8 @@ def relaxed(picture: np.ndarray, alpha: np.ndarray, start: Colours) -> Colours:
     picture, alpha = (np.require(array, np.float32, "CW") for array in (picture, alpha))
     relax(picture, alpha, *colours, SMALL_SWEEPS if side <= SMALL else SWEEPS, side <= SPREADING)
     return colours
+
+
+def halved(picture: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    half = [-(-side // 2) for side in alpha.shape]
+    return scaled(picture, *half), scaled(alpha[..., None], *half)[..., 0]

@@ -27,7 +27,7 @@ class Fit(NamedTuple):
     steps: int
 
 
-EXACT = Fit(epsilon=1e-7, tolerance=2e-5, steps=2000)
+EXACT = Fit(epsilon=1e-7, tolerance=1e-5, steps=2000)
 # Keeps the system definite in single precision, where flat colours leave a pixel untied.
 LEAST_PULL = 2e-6
 

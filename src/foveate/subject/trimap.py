@@ -34,3 +34,9 @@ def distance_to(mask: np.ndarray) -> np.ndarray:
     framed = np.pad(~mask, 1, constant_values=True) * FAR
     spread(framed)
     return framed[1:-1, 1:-1]
+
+
+def known_and_unknown(trimap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of what is surely the subject, and of what is in doubt."""
+    subject = trimap == 255
+    return subject, (trimap > 0) & ~subject

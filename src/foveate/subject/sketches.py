@@ -1,0 +1,90 @@
+"""A matte that was solved on a small copy of a picture, and how it is carried to full size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.geometry import Rectangle
+from foveate.layers import Layer, converted
+from foveate.subject._foreground import add_detail
+from foveate.subject.foreground import Colours, halved, relaxed, unmixed
+from foveate.subject.matting import Fit, solved
+from foveate.subject.tiles import tiled
+from foveate.subject.trimap import known_and_unknown
+from foveate.upscaling.resampling import BICUBIC, BILINEAR, Filter
+from foveate.upscaling.resizing import resized
+
+ALPHA_MARGIN, COLOUR_MARGIN = 12, 4
+DETAIL = Fit(epsilon=1e-6, tolerance=3e-4, steps=32)
+# Towards the carried alpha. It is strong enough that a tile's margin hides its cut.
+PULL = 0.05
+ALONE = Workers()
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """`picture` is a copy of the source, and `alpha` its matte; both are float32."""
+
+    source: Layer
+    picture: np.ndarray
+    alpha: np.ndarray
+
+    def alpha_within(self, trimap: Callable[[Rectangle], np.ndarray]) -> Layer:
+        """Alpha at full size, given any window of a trimap.
+
+        Compositing is linear, so the detail that the copy lacks is (F - B) times the detail that
+        its alpha lacks. That gives a sharp guess, which closed-form matting then cleans.
+        """
+
+        def solve(window: Rectangle) -> np.ndarray:
+            known = trimap(window)
+            subject, unknown = known_and_unknown(known)
+            if not unknown.any():
+                return known[..., None]
+            pixels = np.require(self.source.render(window, ALONE), requirements="CW")
+            pixels = converted(pixels, np.float32)
+            alpha = np.where(unknown, self.enlarged(self.alpha, window, BICUBIC)[..., 0], subject)
+            blurry = self.enlarged(self.picture, window, BICUBIC)
+            add_detail(pixels, blurry, *self._colours_in(window), unknown, alpha)
+            alpha = solved(pixels, alpha, unknown, np.full_like(alpha, PULL), DETAIL, ALONE)
+            return converted(alpha, np.uint8)[..., None]
+
+        return tiled(self.source.size, 1, np.dtype(np.uint8), ALPHA_MARGIN, solve)
+
+    def colour_under(self, alpha: Layer) -> Layer:
+        """The subject's colour at full size: the last level of foreground estimation."""
+        source = self.source
+
+        def solve(window: Rectangle) -> np.ndarray:
+            opacity = alpha.render(window, ALONE)
+            if not opacity.any():
+                return self.enlarged(self._hidden, window)
+            pixels = source.render(window, ALONE)
+            if opacity.min() == 255:
+                return pixels
+            exact = converted(pixels, np.float32), converted(opacity[..., 0], np.float32)
+            front = relaxed(*exact, self._colours_in(window)).front
+            return np.where(opacity == 255, pixels, converted(front, source.dtype))
+
+        return tiled(source.size, source.channels, source.dtype, COLOUR_MARGIN, solve)
+
+    def enlarged(
+        self, small: np.ndarray, window: Rectangle, shape: Filter = BILINEAR
+    ) -> np.ndarray:
+        """A window of an array that is stretched over the source, as [h, w, channels]."""
+        layer = resized(Layer.of(np.atleast_3d(small)), self.source.size, shape)
+        return np.require(layer.render(window, ALONE), requirements="CW")
+
+    def _colours_in(self, window: Rectangle) -> Colours:
+        return Colours(*(self.enlarged(part, window) for part in self._colours))
+
+    @cached_property
+    def _colours(self) -> Colours:
+        return unmixed(*halved(self.picture, self.alpha))
+
+    @cached_property
+    def _hidden(self) -> np.ndarray:
+        return converted(self._colours.front, self.source.dtype)
