@@ -5,6 +5,8 @@ from hypothesis import settings
 import foveate
 from foveate.pipeline import plan
 
+pytest_plugins = ["backbone"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

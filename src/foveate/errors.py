@@ -16,6 +16,10 @@ class PictureError(FoveateError, ValueError):
     """A picture or mask cannot be read or used."""
 
 
+class NoSubjectError(PictureError):
+    """The picture holds no subject, or none of the class that was asked for."""
+
+
 class ModelError(FoveateError, ValueError):
     """A model file cannot be read or used."""
 

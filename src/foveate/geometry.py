@@ -1,5 +1,6 @@
 """Sizes and rectangles, in pixels."""
 
+import math
 from typing import NamedTuple
 
 
@@ -12,6 +13,14 @@ class Size(NamedTuple):
 
     def times(self, factor: int) -> "Size":
         return Size(self.width * factor, self.height * factor)
+
+    def scaled(self, factor: float) -> "Size":
+        """To the nearest pixel, and at least one."""
+        return Size(*(max(math.floor(side * factor + 0.5), 1) for side in self))
+
+    def within(self, longest: int) -> "Size":
+        """Reduced, if need be, to this longer side."""
+        return self.scaled(min(longest / max(self), 1))
 
     @property
     def rectangle(self) -> "Rectangle":
@@ -51,9 +60,11 @@ class Rectangle(NamedTuple):
             self.left // side, self.top // side, -(-self.right // side), -(-self.bottom // side)
         )
 
+    def moved(self, x: int, y: int) -> "Rectangle":
+        return Rectangle(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
     def relative_to(self, other: "Rectangle") -> "Rectangle":
-        x, y = other.left, other.top
-        return Rectangle(self.left - x, self.top - y, self.right - x, self.bottom - y)
+        return self.moved(-other.left, -other.top)
 
     def strips(self, rows: int) -> list["Rectangle"]:
         """Horizontal strips of nearly equal height, none taller than `rows`."""

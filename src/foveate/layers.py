@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -49,6 +50,30 @@ class Layer:
             dtype=sample.dtype,
             render=lambda area, workers: function(self.render(area, workers)),
         )
+
+    def framed(self, frame: Rectangle, beyond: Literal["edge", "constant"] = "edge") -> "Layer":
+        """A rectangle of it, which may reach past its edges: there they repeat, or it is zero."""
+
+        def render(area: Rectangle, workers: Workers) -> np.ndarray:
+            wanted = area.moved(frame.left, frame.top)
+            inside, (width, height) = wanted.grown(0, self.size), wanted.size
+            if inside == wanted:
+                return self.render(inside, workers)
+            if min(inside.size) < 1 and beyond == "constant":
+                return np.zeros((height, width, self.channels), self.dtype)
+            columns = np.arange(wanted.left, wanted.right)
+            rows = np.arange(wanted.top, wanted.bottom)
+            x, y = columns.clip(0, self.size.width - 1), rows.clip(0, self.size.height - 1)
+            nearest = Rectangle(int(x[0]), int(y[0]), int(x[-1]) + 1, int(y[-1]) + 1)
+            left, top = (int(np.count_nonzero(a < b[0])) for a, b in ((columns, x), (rows, y)))
+            left, top = min(left, width - 1), min(top, height - 1)
+            spare = (
+                (top, height - nearest.size.height - top),
+                (left, width - nearest.size.width - left),
+            )
+            return np.pad(self.render(nearest, workers), (*spare, (0, 0)), beyond)
+
+        return replace(self, size=frame.size, render=render)
 
 
 def white(dtype: np.dtype) -> float:

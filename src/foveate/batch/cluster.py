@@ -31,10 +31,8 @@ def cluster(address: str, order: Order) -> Iterator[Crew]:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FoveateError(f"no Dask scheduler answers at {address}") from error
-    if order.options.mask is not None:
-        order = replace(
-            order, options=replace(order.options, mask=os.path.abspath(order.options.mask))
-        )
+    files = {name: os.path.abspath(path) for name, path in order.options.files.items()}
+    order = replace(order, options=order.options.with_files(files))
 
     def submit(task: Task) -> Future[Outcome]:
         if client.status != "running":

@@ -43,7 +43,8 @@ def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Ou
     conversion = Conversion.of(source, order.options, order.output)
     name = task.names[conversion.suffix_for(source)]
     target = task.path(name)
-    entry = Entry(name, task.relative, order.settings, list(stamp or ()), digest(source), [], "")
+    settings = order.settings_for(task.source)
+    entry = Entry(name, task.relative, settings, list(stamp or ()), digest(source), [], "")
     check_target(Path(target), overwrite=True)
     if (
         os.path.lexists(target)
@@ -63,7 +64,9 @@ def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Ou
     draft = Draft(Path(target))
     largest = max(width * height for width, height in conversion.picture.sizes) / 1e6
     with turn(largest) as threads, draft.writing() as file:
-        replace(conversion, options=replace(order.options, threads=threads)).run(file, progress)
+        replace(conversion, options=replace(conversion.options, threads=threads)).run(
+            file, progress
+        )
     entry = entry._replace(result_stamp=list(draft.stamp or ()), result_digest=digest(draft.path))
     return Outcome(
         task.source, Status.MADE, target, notes=tuple(conversion.notes), entry=entry, draft=draft

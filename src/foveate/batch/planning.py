@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
+from pathlib import Path
 
 from foveate.atomic import DRAFT_PREFIX, Stamp, draft_name, folded
 from foveate.batch.finding import Group, find
 from foveate.batch.record import Entry, digest, read_record
 from foveate.batch.tasks import Order, Outcome, Status, Task
+from foveate.errors import PictureError
 from foveate.pictures.formats import (
     PICTURE_SUFFIXES,
     Contents,
@@ -20,6 +22,8 @@ from foveate.pictures.formats import (
     format_named,
     suffix_for,
 )
+from foveate.pipeline.masks import mask_for
+from foveate.pipeline.options import Options
 
 _A_RESULT = "looks like an earlier result; to upscale it again, name it alone"
 
@@ -44,8 +48,8 @@ def plan_batch(
         else:
             batch.settled.append(found)
     inputs = {os.path.join(real(group.folder), name) for group in groups for name in group.names}
-    mask, label = order.options.mask and real(order.options.mask), order.options.label
-    seen, by_results = {mask}, defaultdict(list)
+    aids, label = _masks_and_backdrop(order.options, groups), order.options.label
+    seen, by_results = set(aids), defaultdict(list)
     for group in groups:
         here, there = real(group.folder), real(group.results)
         stems = {os.path.splitext(name)[0] for name in group.names}
@@ -65,11 +69,21 @@ def plan_batch(
             else:
                 by_results[there].append(Task(source, 0, group.results, way + name, {}))
     # A link may lead to any file, and that file is an input too.
-    protected = inputs | {mask} | {real(path) for path in inputs if os.path.islink(path)}
+    protected = inputs | aids | {real(path) for path in inputs if os.path.islink(path)}
     for there, tasks in by_results.items():
         _name(tasks, order, record(there))
         _settle(batch, tasks, record(there), there, protected)
     return batch
+
+
+def _masks_and_backdrop(options: Options, groups: list[Group]) -> set[str]:
+    """The real paths of the pictures that serve the others, and are neither tasks nor replaced."""
+    aids = {os.path.realpath(path) for path in options.files.values()}
+    for folder in options.mask_folders.values():
+        for path in (Path(group.folder, name) for group in groups for name in group.names):
+            with suppress(PictureError):
+                aids.add(os.path.realpath(mask_for(path, Path(folder))))
+    return aids
 
 
 def _way(here: str, there: str) -> str:
@@ -166,7 +180,7 @@ def _settle(
             entry
             for entry in task.entries
             if (entry.source, entry.settings, tuple(entry.source_stamp))
-            == (task.relative, batch.order.settings, stamp)
+            == (task.relative, batch.order.settings_for(task.source), stamp)
             and tuple(entry.result_stamp) == Stamp.of(task.path(entry.result))
         ]
         if current and not batch.order.output.overwrite:

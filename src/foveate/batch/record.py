@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from foveate.atomic import writing_to
 from foveate.errors import OptionError
+from foveate.models.file import model_digest
 from foveate.pipeline.options import Options, Output
 
 RECORD_NAME = ".foveate-record.jsonl"
@@ -65,15 +66,21 @@ def settings_digest(options: Options, output: Output) -> str:
         if part.name not in ("scale", "threads", "device", "limits", "overwrite")
         and getattr(settings, part.name) != part.default
     }
+    if options.effect or options.task != "upscale":  # otherwise the label holds it
+        chosen["scale"] = options.factor
     if options.model:
-        chosen["model"] = options.model.digest
-    if options.mask is not None:
-        try:
-            chosen["mask"] = digest(options.mask)
+        unrolled = options.solver == "unrolled"
+        chosen["model"] = options.model.digest if unrolled else model_digest(options.model)
+    if isinstance(options.subject, tuple):
+        chosen["subject"] = list(map(model_digest, options.subject))
+    if options.effect:
+        chosen["effect"] = vars(options.effect) | {"onto": None}
+    for name, path in options.files.items():
+        try:  # a folder's masks count for their own pictures alone
+            chosen[name] = "folder" if name in options.mask_folders else digest(path)
         except OSError as error:
-            raise OptionError(
-                f"the mask {options.mask} cannot be read ({error.strerror})"
-            ) from error
+            what = f"the picture {path}" if name == "onto" else f"the {name} {path}"
+            raise OptionError(f"{what} cannot be read ({error.strerror})") from error
     return hashlib.sha256(json.dumps([options.label, chosen], sort_keys=True).encode()).hexdigest()[
         :16
     ]

@@ -3,11 +3,15 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
-from foveate.atomic import Draft
+from foveate.atomic import Draft, Stamp
 from foveate.batch.record import Entry
+from foveate.errors import PictureError
+from foveate.pipeline.masks import mask_for
 from foveate.pipeline.options import Options, Output
 
 
@@ -28,6 +32,13 @@ class Order:
     output: Output
     settings: str  # the digest of both
     dry_run: bool = False
+
+    def settings_for(self, source: str) -> str:
+        """With the stamp of the picture's own mask, if there is a folder of them."""
+        with suppress(PictureError):  # making it will say so
+            for folder in self.options.mask_folders.values():
+                return f"{self.settings} {Stamp.of(mask_for(Path(source), Path(folder)))}"
+        return self.settings
 
 
 @dataclass(slots=True)

@@ -23,7 +23,7 @@ _BYTES_FOR_ANY_FILE = 20_000  # what a file costs however small it is
 _MOST_SKIPS_SHOWN = 3  # for each reason
 
 
-def upscale_many(
+def convert_many(
     paths: tuple[str, ...],
     out: str | None,
     options: Options,
@@ -62,7 +62,7 @@ def upscale_many(
         if count > _MOST_SKIPS_SHOWN:
             say(f"skipped: {count - _MOST_SKIPS_SHOWN:,} more, each of which {reason}")
     if counts.keys() <= {Status.SKIPPED}:
-        raise PictureError(f"there are no pictures to upscale in {', '.join(paths[:3])}")
+        raise PictureError(f"there are no pictures to work on in {', '.join(paths[:3])}")
     summary = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     say(f"{summary} in {time.monotonic() - start:.1f} s")
     return (

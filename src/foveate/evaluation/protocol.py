@@ -16,10 +16,10 @@ from foveate.evaluation.scores import SSIM_WINDOW, luma, psnr, ssim
 from foveate.geometry import Rectangle
 from foveate.layers import Layer, converted
 from foveate.pictures.limits import Limits
-from foveate.pictures.reading import open_picture
+from foveate.pipeline.inputs import read_given
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import make_plan
-from foveate.pipeline.transparency import over_colour, split
+from foveate.pipeline.transparency import on_white
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,10 @@ class Score:
 
 def read_original(path: Path, limits: Limits, most_pixels: int | None = None) -> np.ndarray:
     """As 8-bit RGB on white; only its middle, if it has more than `most_pixels`."""
-    with naming(path):
-        picture = open_picture(path, limits)
-        if len(picture.sizes) > 1:
-            raise PictureError(f"has {len(picture.sizes)} frames, and only still pictures serve")
-        colour, alpha = split(next(picture.frames(rgb=True)).layer)
-    width, height = colour.size
+    opaque = on_white(read_given(path, limits, rgb=True).layer)
+    width, height = opaque.size
     spare = max(1 - ((most_pixels or width * height) / (width * height)) ** 0.5, 0) / 2
     left, top = int(width * spare), int(height * spare)
-    opaque = over_colour(colour, alpha, (255, 255, 255)) if alpha else colour
     return converted(
         opaque.render(Rectangle(left, top, width - left, height - top), Workers()), np.uint8
     ).copy()

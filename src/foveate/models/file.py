@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from functools import cache
 from pathlib import Path
 from typing import ClassVar, Protocol, Self, TypeVar
 
@@ -13,11 +12,8 @@ from safetensors.numpy import save
 
 from foveate.atomic import written_atomically
 from foveate.errors import ModelError, naming
-from foveate.models.estimator import EstimatorModel
-from foveate.models.unrolled import ARRAYS, UnrolledModel
 
 FORMAT_VERSION = 1
-BUNDLED_SCALES = (2, 3, 4)
 BUNDLED = Path(__file__).parent / "bundled"
 
 Arrays = dict[str, np.ndarray]
@@ -119,36 +115,3 @@ def model_digest(model: Storable) -> str:
     for _, array in sorted(model.arrays().items()):
         digest.update(array.tobytes())
     return digest.hexdigest()
-
-
-def save_model(
-    model: UnrolledModel, path: str | os.PathLike[str], *, overwrite: bool = False
-) -> None:
-    """Write the model atomically. An existing file is replaced only with `overwrite`."""
-    settings = {"scale": model.scale, "atoms": model.atoms, "steps": model.steps}
-    arrays = {name: getattr(model, name) for name in ARRAYS}
-    write_arrays(Path(path), "unrolled", arrays, settings, model.training, overwrite=overwrite)
-
-
-def load_model(path: str | os.PathLike[str]) -> UnrolledModel:
-    """Read and check a model file."""
-    with naming(path):
-        arrays, metadata = read_arrays(Path(path), "unrolled")
-        if missing := [name for name in ARRAYS if name not in arrays]:
-            raise ModelError(f"the model has no {missing[0]}")
-        return UnrolledModel(
-            **{name: arrays[name] for name in ARRAYS}, training=metadata.get("training", "")
-        )
-
-
-@cache
-def bundled_model(scale: int) -> UnrolledModel:
-    """The model that ships with Foveate for a scale of 2, 3 or 4."""
-    return load_model(BUNDLED / f"x{scale}.safetensors")
-
-
-@cache
-def bundled_estimator() -> EstimatorModel:
-    return EstimatorModel.from_arrays(
-        read_arrays(BUNDLED / "estimator.safetensors", "estimator")[0]
-    )

@@ -21,6 +21,7 @@ class Given:
     give_back: Callable[[np.ndarray], Any]
     profile: bytes | None = None
     quantiser: float = 0
+    lossy: bool = False
 
 
 def take(picture: Any, *, rgb: bool = False) -> Given:
@@ -113,7 +114,7 @@ def _take_pillow(image: Any, rgb: bool) -> Given:
         enlarged.info |= {"icc_profile": profile} if profile else {}
         return enlarged
 
-    return Given(Layer.of(pixels), give_back, profile, quantiser)
+    return Given(Layer.of(pixels), give_back, profile, quantiser, quantiser > 0)
 
 
 def _is_displayable(image: Any) -> bool:

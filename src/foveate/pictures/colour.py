@@ -40,24 +40,30 @@ def normalised(image: Image, profile: bytes | None, *, rgb: bool) -> tuple[Image
 
 def in_profile(colour: Colour, profile: bytes | None) -> Colour:
     """The numbers that show an sRGB colour in a picture with this profile."""
-    if not profile:
-        return colour
+    red, green, blue = np.resize(
+        recoloured(np.array([[colour]], np.uint8), None, profile), 3
+    ).tolist()
+    return red, green, blue
+
+
+def recoloured(picture: np.ndarray, source: bytes | None, target: bytes | None) -> np.ndarray:
+    """8-bit grey or RGB, from one profile to another. None stands for sRGB."""
+    if source == target:
+        return picture
     from io import BytesIO
 
     from PIL import Image, ImageCms
 
-    mode = "L" if profile[16:20] == b"GRAY" else "RGB"
     try:
-        swatch = ImageCms.profileToProfile(
-            Image.new("RGB", (1, 1), colour),
-            ImageCms.createProfile("sRGB"),
-            BytesIO(profile),
-            outputMode=mode,
+        changed = ImageCms.profileToProfile(
+            Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture),
+            BytesIO(source) if source else ImageCms.createProfile("sRGB"),
+            BytesIO(target) if target else ImageCms.createProfile("sRGB"),
+            outputMode="L" if target and target[16:20] == b"GRAY" else "RGB",
         )
     except ImageCms.PyCMSError:  # a viewer cannot use it either, and shows the numbers as sRGB
-        return colour
-    red, green, blue = np.resize(np.asarray(swatch), 3).tolist()
-    return red, green, blue
+        return picture
+    return np.atleast_3d(np.asarray(changed))
 
 
 def _transformed(image: Image, profile: bytes | None, target: str) -> Image:

@@ -1,12 +1,14 @@
 """The first of the pipeline's two steps, for any kind of picture."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from foveate.errors import PictureError, naming
-from foveate.pictures.reading import open_picture
-from foveate.pipeline.in_memory import plan_given
+from foveate.errors import naming
+from foveate.pictures.arrays import Given
+from foveate.pipeline.inputs import read_given
+from foveate.pipeline.masks import with_masks_for
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import Plan, make_plan
 
@@ -16,16 +18,14 @@ def analyse(picture: Any, scale: float | None = None, **settings: Any) -> Plan:
 
     The settings are those of `upscale`. `Plan.render` then computes any rectangle of the result.
     """
-    options = Options.of(scale, settings)
-    if not isinstance(picture, str | os.PathLike):
-        return plan_given(picture, options)[1]
-    with naming(picture):
-        opened = open_picture(Path(picture), options.limits)
-        if len(opened.sizes) > 1:
-            raise PictureError(
-                f"has {len(opened.sizes)} frames, and a plan is for one; use upscale_file"
-            )
-        frame = next(opened.frames(rgb=options.paints_in_colour))
-        return make_plan(
-            frame.layer, options, quantiser=opened.quantiser, profile=frame.metadata.profile
+    return plan_given(picture, Options.of(scale, settings))[1]
+
+
+def plan_given(picture: Any, options: Options) -> tuple[Given, Plan]:
+    given = read_given(picture, options.limits, rgb=options.paints_in_colour)
+    from_file = isinstance(picture, str | os.PathLike)
+    with naming(picture) if from_file else nullcontext():
+        options = with_masks_for(Path(picture), options) if from_file else options
+        return given, make_plan(
+            given.layer, options, quantiser=given.quantiser, profile=given.profile
         )

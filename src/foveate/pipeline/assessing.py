@@ -16,6 +16,8 @@ MOST_FRAMES = 8
 
 def assess(frames: Iterable[Layer], count: int, options: Options, quantiser: float = 0) -> Damage:
     """One answer for `count` frames, which are looked at only if something must be estimated."""
+    if options.solver == "exact":  # the papers estimate nothing
+        return Damage(softening=(0 if options.sharpness == "auto" else -options.sharpness, 0))
     blind = options.deblock == "auto" and not quantiser
     found = Damage()
     if blind or "auto" in (options.sharpness, options.denoise):

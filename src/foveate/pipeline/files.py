@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +13,7 @@ import numpy as np
 from foveate.atomic import written_atomically
 from foveate.compute.workers import Workers
 from foveate.errors import OptionError, naming
+from foveate.geometry import Size
 from foveate.pictures.encoding import Encoding, Sheet
 from foveate.pictures.formats import (
     JPEG,
@@ -21,13 +23,18 @@ from foveate.pictures.formats import (
     format_named,
     suffix_for,
 )
-from foveate.pictures.picture import Picture
+from foveate.pictures.metadata import Metadata
+from foveate.pictures.picture import Frame, Picture
 from foveate.pictures.reading import open_picture
 from foveate.pictures.writing import LONGEST_JPEG_XMP, write
 from foveate.pipeline.assessing import assess
-from foveate.pipeline.options import Options, Output, parse_colour, taken
-from foveate.pipeline.plan import Progress, make_plan
+from foveate.pipeline.checks import Colour, parse_colour
+from foveate.pipeline.inputs import read_given
+from foveate.pipeline.masks import with_masks_for
+from foveate.pipeline.options import Options, Output, taken
+from foveate.pipeline.plan import Plan, Progress, make_plan
 from foveate.pipeline.targets import check_not_an_input, is_folder
+from foveate.upscaling.damage import Damage
 
 log = logging.getLogger(__name__)
 
@@ -47,12 +54,13 @@ class Conversion:
         source: Path | bytes, options: Options, output: Output, target_suffix: str = ""
     ) -> "Conversion":
         picture = open_picture(source, options.limits)
-        sizes = [options.result_size(size) for size in picture.sizes]
+        options = with_masks_for(source, options) if isinstance(source, Path) else options
+        sizes = [options.result_size(size) for size in _canvases(picture, options)]
         options.limits.check_output(sizes)
         animated = picture.plays is not None
-        alpha = options.background == "transparent" or (
-            picture.alpha and not isinstance(options.background, tuple)
-        )
+        if animated and options.crop is not None:
+            raise OptionError("an animation cannot be cropped to its subject")
+        alpha = options.background == "transparent" or (picture.alpha and not options.is_opaque)
         contents = Contents(alpha, animated, paged=len(sizes) > 1 and not animated)
         if asked := target_suffix or output.format:
             format = format_named(asked)
@@ -70,7 +78,7 @@ class Conversion:
             options.limits.check_animation(sizes)
         lossless = picture.lossless and output.quality is None and format.name == "WebP"
         notes = list(picture.notes)
-        if alpha and not format.alpha:
+        if alpha and not format.alpha and options.task != "matte":
             notes.append(
                 f"{format.name} has no transparency, so it is flattened on {output.flatten}"
             )
@@ -85,32 +93,55 @@ class Conversion:
     def suffix_for(self, source: Path) -> str:
         return suffix_for(source.suffix, self.encoding.format)
 
+    def name_for(self, source: Path) -> str:
+        return f"{source.stem}_{self.options.label}{self.suffix_for(source)}"
+
+    @property
+    def rgb(self) -> bool:
+        """Whether a grey picture needs three channels."""
+        tinted = self._flatten is not None and len(set(self._flatten)) > 1
+        return not self.encoding.format.grey or self.options.paints_in_colour or tinted
+
+    @property
+    def _flatten(self) -> Colour | None:
+        see_through = self.picture.alpha or self.options.background == "transparent"
+        opaque = not self.encoding.format.alpha
+        return parse_colour(self.output.flatten) if see_through and opaque else None
+
+    @cached_property
+    def _shared_damage(self) -> Damage | None:
+        """One estimate serves a whole animation, which would otherwise flicker."""
+        if self.picture.plays is None:
+            return None
+        layers = (frame.layer for frame in self.picture.frames())
+        return assess(layers, len(self.picture.sizes), self.options)
+
+    def plan(self, frame: Frame, *, solve: bool = True) -> Plan:
+        """For one of `picture.frames(rgb=self.rgb)`."""
+        return make_plan(
+            frame.layer,
+            self.options,
+            quantiser=self.picture.quantiser,
+            profile=frame.metadata.profile,
+            flatten=self._flatten,
+            damage=self._shared_damage,
+            solve=solve,
+        )
+
     def run(self, file: BinaryIO, progress: Progress | None = None) -> None:
         write(file, self._sheets(Workers(1, progress) if progress else Workers()), self.encoding)
 
     def _sheets(self, listener: Workers) -> Iterator[Sheet]:
         options, format, count = self.options, self.encoding.format, len(self.encoding.sizes)
-        see_through = self.picture.alpha or options.background == "transparent"
-        flatten = parse_colour(self.output.flatten) if see_through and not format.alpha else None
-        tinted = flatten is not None and len(set(flatten)) > 1
-        frames = self.picture.frames(rgb=not format.grey or options.paints_in_colour or tinted)
-        # One estimate serves a whole animation, which would otherwise flicker.
-        layers = (frame.layer for frame in self.picture.frames())
-        shared = None if self.picture.plays is None else assess(layers, count, options)
-        for index, frame in enumerate(frames):
-            layer, metadata = frame.layer, frame.metadata
-            plan = make_plan(
-                layer,
-                options,
-                quantiser=self.picture.quantiser,
-                profile=metadata.profile,
-                flatten=flatten,
-                damage=shared,
-            )
+        for index, frame in enumerate(self.picture.frames(rgb=self.rgb)):
+            layer, metadata, plan = frame.layer, frame.metadata, self.plan(frame)
+            format.check(Contents(), [plan.size])
             if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")
             metadata = metadata.stripped() if self.output.strip else metadata
-            metadata = metadata.for_result(layer.size, plan.size, private=options.hides_background)
+            metadata = metadata.for_result(plan.frame.size, plan.size, private=options.is_private)
+            if options.task == "matte":  # it is no picture of anything
+                metadata = Metadata(dpi=metadata.dpi)
             if format is JPEG and len(metadata.xmp or b"") > LONGEST_JPEG_XMP:
                 self.notes.append("its XMP is too long for JPEG, and is left out")
             yield Sheet(
@@ -121,6 +152,17 @@ class Conversion:
                 metadata,
                 frame.milliseconds,
             )
+
+
+def _canvases(picture: Picture, options: Options) -> list[Size]:
+    """What each frame's result is an enlargement of. A crop is not known yet."""
+    if not (options.effect and options.effect.onto is not None):
+        return picture.sizes
+    onto = options.effect.onto
+    if "onto" not in options.files:
+        return [read_given(onto, options.limits).layer.size] * len(picture.sizes)
+    with naming(onto):
+        return open_picture(Path(onto), options.limits).sizes[:1] * len(picture.sizes)
 
 
 def upscale_file(
@@ -162,8 +204,8 @@ def convert_file(
     with naming(name):
         conversion = Conversion.of(source, options, output, "" if into_folder else path.suffix)
         if into_folder:
-            path /= f"{name.stem}_{options.label}{conversion.suffix_for(name)}"
-        check_not_an_input(path, [source, options.mask])
+            path /= conversion.name_for(name)
+        check_not_an_input(path, [source, *conversion.options.files.values()])
         with written_atomically(path, overwrite=output.overwrite) as file:
             conversion.run(file, progress)
     for note in conversion.notes:

@@ -16,10 +16,12 @@ from foveate.layers import Layer, converted, white
 from foveate.pictures.arrays import take
 from foveate.pictures.formats import PICTURE_SUFFIXES
 from foveate.pictures.limits import Limits
+from foveate.pipeline.inputs import read_still
+from foveate.pipeline.options import Options
 
 _ROWS_PER_SCAN = 512
 _NEARLY_BLACK, _LOSSY_NOISE = 16, 40  # grey levels
-_ENDINGS = ("", "_mask", "_matte", "_trimap", "_cutout")
+MASK_ENDINGS = ("_mask", "_matte", "_trimap", "_cutout")
 _ADVICE = "paint the subject white and the rest black"
 
 
@@ -27,44 +29,59 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
     """One uint8 channel, 255 on the subject. It has the picture's shape, but maybe not its size."""
     from_file = isinstance(mask, str | os.PathLike)
     with naming(f"the mask {mask}" if from_file else "the mask"):
-        if from_file:
-            layer, lossy = _open(Path(mask), limits)
-        else:
-            given = take(_with_range(mask))
-            layer, lossy = given.layer, given.quantiser > 0
-        _check_shape(layer.size, size)
+        layer, lossy = opened_mask(mask, size, limits)
         if layer.has_alpha:
             alpha = layer.mapped(lambda pixels: converted(pixels[..., -1:], np.uint8))
-            if (levels := _levels(alpha))[0] < 128:
-                return _cleaned(alpha, levels, lossy=False)
+            if (levels := levels_of(alpha))[0] < 128:
+                return cleaned(alpha, levels, lossy=False)
         grey = _across_colours(layer, np.maximum)
-        levels = _levels(grey)
+        levels = levels_of(grey)
         if len(levels) == 2 and levels[0] == 0 and (levels[1] == 1 or layer.colours == 3):
             return grey.mapped(lambda pixels: (pixels > 0) * np.uint8(255))  # a label on black
         if (
             layer.colours == 3
-            and _levels(_across_colours(layer, np.minimum))[0] < levels[0] - _LOSSY_NOISE
+            and levels_of(_across_colours(layer, np.minimum))[0] < levels[0] - _LOSSY_NOISE
         ):
             raise PictureError(f"is in colour, with no black; {_ADVICE}")
         if from_file and 0 < levels[-1] <= 128 + 64 * (len(levels) == 1):
             raise PictureError(f"has no white in it; {_ADVICE}")
-        return _cleaned(grey, levels, lossy=lossy)
+        return cleaned(grey, levels, lossy=lossy)
+
+
+def opened_mask(mask: Any, size: Size, limits: Limits) -> tuple[Layer, bool]:
+    """As it was given, and whether its format is lossy."""
+    from_file = isinstance(mask, str | os.PathLike)
+    given = read_still(Path(mask), limits) if from_file else take(_with_range(mask))
+    _check_shape(given.layer.size, size)
+    return given.layer, given.lossy
+
+
+def is_hard(mask: Layer) -> bool:
+    return set(levels_of(mask)) <= {0, 255}
 
 
 def mask_for(picture: Path, folder: Path) -> Path:
     """The file in a folder with the picture's name, whatever its suffix.
 
-    `photo_mask`, `photo_matte`, `photo_trimap` and `photo_cutout` count too, as does `photo.jpg.png`.
+    `photo_mask`, `photo_matte`, `photo_trimap` and `photo_cutout` count too, as does
+    `photo.jpg.png`. In the picture's own folder, only those do.
     """
     by_stem = _pictures_by_stem(folder, Stamp.of(folder))
-    for stem in (picture.name, *(picture.stem + ending for ending in _ENDINGS)):
-        paths = [folder / name for name in by_stem.get(folded(stem), [])]
-        found = [path for path in paths if path.resolve() != picture.resolve()]
+    endings = MASK_ENDINGS if folder.resolve() == picture.parent.resolve() else ("", *MASK_ENDINGS)
+    for stem in (picture.name, *(picture.stem + ending for ending in endings)):
+        found = [folder / name for name in by_stem.get(folded(stem), [])]
         if len(found) > 1:
             raise PictureError(f"could have {found[0]} or {found[1]} as its mask; keep only one")
         if found:
             return found[0]
-    raise PictureError(f"has no mask in {folder}; name one {picture.stem}.png")
+    raise PictureError(f"has no mask in {folder}; name one {picture.stem}{endings[0]}.png")
+
+
+def with_masks_for(picture: Path, options: Options) -> Options:
+    """With the picture's own mask or trimap in place of a folder of them."""
+    return options.with_files(
+        {name: mask_for(picture, Path(folder)) for name, folder in options.mask_folders.items()}
+    )
 
 
 @lru_cache(maxsize=4)
@@ -82,17 +99,6 @@ def _pictures_by_stem(folder: Path, _: Stamp | None) -> dict[str, list[str]]:
     return by_stem
 
 
-def _open(path: Path, limits: Limits) -> tuple[Layer, bool]:
-    """And whether its format is lossy."""
-    from foveate.pictures.reading import open_picture
-
-    picture = open_picture(path, limits)
-    if len(picture.sizes) > 1:
-        raise PictureError(f"has {len(picture.sizes)} frames; a mask has one")
-    lossy = picture.suffix in (".jpg", ".webp", ".heic", ".avif") and not picture.lossless
-    return next(picture.frames()).layer, lossy
-
-
 def _across_colours(layer: Layer, combine: np.ufunc) -> Layer:
     return layer.mapped(
         lambda pixels: _small_numbers_kept(
@@ -101,7 +107,7 @@ def _across_colours(layer: Layer, combine: np.ufunc) -> Layer:
     )
 
 
-def _cleaned(mask: Layer, levels: list[int], *, lossy: bool) -> Layer:
+def cleaned(mask: Layer, levels: list[int], *, lossy: bool) -> Layer:
     """Nearly black becomes black, since the faintest alpha would keep the whole background."""
     noise = _LOSSY_NOISE if lossy else levels[0] if levels[0] <= _NEARLY_BLACK else 0
     if not noise:
@@ -136,7 +142,7 @@ def _small_numbers_kept(pixels: np.ndarray) -> np.ndarray:
     return grey | (pixels == 1) if white(pixels.dtype) > 255 else grey
 
 
-def _levels(layer: Layer) -> list[int]:
+def levels_of(layer: Layer) -> list[int]:
     """The lowest and highest values, with one between them if there is any."""
     levels: set[int] = set()
     for area in layer.size.rectangle.strips(_ROWS_PER_SCAN):

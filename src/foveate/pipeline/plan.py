@@ -1,29 +1,26 @@
 """The pipeline's two steps: analyse a picture once, then render any rectangle of its result."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
-from foveate.compute.workers import Workers, available_cores
+from foveate.compute.workers import Workers
 from foveate.errors import OptionError
 from foveate.geometry import Rectangle, Size
-from foveate.layers import Layer
+from foveate.layers import Layer, converted
 from foveate.pipeline.assessing import assess
-from foveate.pipeline.backgrounds import composed
-from foveate.pipeline.enlarging import Pass, Selector, models_for, resized, restored
-from foveate.pipeline.masks import read_mask
-from foveate.pipeline.options import TOLERANCES, Colour, Options
-from foveate.pipeline.selectors import least_of, subject_selector, where_it_varies
-from foveate.pipeline.transparency import (
-    halved_towards,
-    joined,
-    over_colour,
-    split,
-)
+from foveate.pipeline.checks import Colour
+from foveate.pipeline.enlarging import Pass
+from foveate.pipeline.figures import Figure, figure_in
+from foveate.pipeline.inputs import read_given
+from foveate.pipeline.options import Options
+from foveate.pipeline.passes import Enlarger, Run
+from foveate.pipeline.scenes import Result, Scene, composed, with_background, with_effect
+from foveate.pipeline.subjects import Subject
+from foveate.pipeline.transparency import halved_towards, joined, on_white, over_colour, split
 from foveate.upscaling.damage import Damage
-from foveate.upscaling.resampling import LANCZOS
 
 Area = tuple[int, int, int, int]  # left, top, right, bottom
 Progress = Callable[[float], None]
@@ -38,13 +35,29 @@ class Plan:
     """Everything that is decided about one picture. It may be rendered from many threads."""
 
     result: Layer
-    passes: list[Pass]
+    run: Run | None  # of the solver over the subject, or over the whole picture
     strip_rows: int
     threads: int
+    frame: Rectangle  # the part of the source that it shows
+    figure: Figure | None
 
     @property
     def size(self) -> Size:
         return self.result.size
+
+    @property
+    def passes(self) -> list[Pass]:
+        return self.run.passes if self.run else []
+
+    @property
+    def subject(self) -> Subject | None:
+        """What was found, which another plan of the same picture may be given."""
+        return self.figure.subject if self.figure else None
+
+    @property
+    def effort(self) -> Layer | None:
+        """The share of its steps, 0..255, that the unrolled solver runs in each 4x4 block."""
+        return self.run.effort if self.run else None
 
     @property
     def damage(self) -> Damage:
@@ -94,50 +107,75 @@ def make_plan(
     profile: bytes | None = None,
     flatten: Colour | None = None,
     damage: Damage | None = None,
+    solve: bool = True,
 ) -> Plan:
-    """`quantiser` and `profile` are the file's; with `flatten`, transparency shows that colour."""
-    size, threads = options.result_size(source.size), int(options.threads or available_cores())
-    options.limits.check_output([size])
-    mask = None if options.mask is None else read_mask(options.mask, source.size, options.limits)
-    factor = max(size.width / source.size.width, size.height / source.size.height)
-    passes = []
-    if factor >= 1 or options.asks_for_repair:
-        passes = _passes(factor, damage or assess([source], 1, options, quantiser), options)
+    """`quantiser` and `profile` are the file's; with `flatten`, transparency shows that colour.
 
-    colour, alpha = split(source if passes else halved_towards(source, size))
-    selectors: list[Selector] = [subject_selector(mask)] if mask else []
-    if source.dtype == np.uint16:
-        selectors.append(where_it_varies)
-    colour = _enlarged(colour, size, passes, least_of(selectors))
-    if alpha:
-        alpha = _enlarged(
-            alpha, size, [replace(step, damage=Damage()) for step in passes], where_it_varies
-        )
-    if mask and options.hides_background:
-        background = options.background
-        background = (
-            _in_profile(background, profile) if isinstance(background, tuple) else background
-        )
-        colour, alpha = composed(colour, alpha, mask, background, source, Workers(threads))
+    Without `solve` it is a quick draft, which is only resampled.
+    """
+    size, workers = options.result_size(source.size), Workers(options.cores)
+    options.limits.check_output([size] if options.is_sized_by_source else [])
+    enlarger = Enlarger(options, lambda: damage or assess([source], 1, options, quantiser), solve)
+    staying = enlarger.solves(source.size, size) or not options.is_sized_by_source
+    pixels = source if staying else halved_towards(source, size)
+    figure, frame = figure_in(pixels, options, profile), source.size.rectangle
+    colour, alpha = split(pixels)
+
+    if figure is None:
+        colour, alpha = enlarger.colour(colour, size), alpha and enlarger.alpha(alpha, size)
+    else:
+        scene = Scene(colour, alpha, figure, enlarger, workers)
+        if options.crop is not None:
+            frame = _around(figure.box, source.size, options)
+            scene, size = scene.framed(frame), options.result_size(frame.size)
+        colour, alpha = _staged(scene, size, options, profile)
+        options.limits.check_output([colour.size])
     if alpha and flatten:
         colour, alpha = over_colour(colour, alpha, _in_profile(flatten, profile)), None
 
+    result, run = joined(colour, alpha), enlarger.runs[0] if enlarger.runs else None
     crowded = source.has_alpha or options.hides_background
-    return Plan(joined(colour, alpha), passes, _strip_rows(source, size, passes, crowded), threads)
+    rows = _strip_rows(
+        frame.size, result, run.passes if run else [], source.channels * (1 + crowded)
+    )
+    return Plan(result, run, rows, options.cores, frame, figure)
 
 
-def _passes(factor: float, damage: Damage, options: Options) -> list[Pass]:
-    """The first removes the damage, and hands a clean picture to the next."""
-    return [
-        Pass(model, TOLERANCES[options.effort], Damage() if index else damage, options.device)
-        for index, model in enumerate(models_for(factor, options.model))
-    ]
+def _staged(scene: Scene, size: Size, options: Options, profile: bytes | None) -> Result:
+    background, effect = options.background, options.effect
+    if isinstance(background, tuple):
+        background = _in_profile(background, profile)
+    if options.task == "matte":
+        return scene.opacity(size).mapped(lambda alpha: converted(alpha, scene.colour.dtype)), None
+    if effect is None:
+        return with_background(scene, size, background)
+    if effect.onto is None:
+        return with_effect(scene, size, effect, background)
+    return composed(scene, _backdrop(scene, options, profile), effect), None
 
 
-def _enlarged(layer: Layer, size: Size, passes: list[Pass], select: Selector | None) -> Layer:
-    for step in passes:
-        layer = restored(layer, step, select)
-    return resized(layer, size, LANCZOS)
+def _around(box: Rectangle, size: Size, options: Options) -> Rectangle:
+    """A plain background goes on past the picture's edge, so that the margin is even."""
+    margin = round((options.crop or 0) * max(box.size))
+    frame = Rectangle(box.left - margin, box.top - margin, box.right + margin, box.bottom + margin)
+    return frame.grown(0, size) if options.background in ("soft", "blur") else frame
+
+
+def _backdrop(scene: Scene, options: Options, profile: bytes | None) -> Layer:
+    """What compose goes onto: enlarged, opaque, and in the colour space of the subject."""
+    from foveate.pictures.colour import recoloured
+
+    onto = read_given(options.effect.onto, options.limits, rgb=True)
+    back = on_white(onto.layer)
+    if onto.profile != profile:
+        back = back.mapped(
+            lambda pixels: recoloured(converted(pixels, np.uint8), onto.profile, profile)
+        )
+    enlarger = Enlarger(
+        options, lambda: assess([back], 1, options, onto.quantiser), scene.enlarger.solve
+    )
+    options.limits.check_output([size := options.result_size(back.size)])
+    return enlarger.colour(back, size).mapped(lambda pixels: converted(pixels, scene.colour.dtype))
 
 
 def _in_profile(colour: Colour, profile: bytes | None) -> Colour:
@@ -148,10 +186,10 @@ def _in_profile(colour: Colour, profile: bytes | None) -> Colour:
     return in_profile(colour, profile)
 
 
-def _strip_rows(source: Layer, size: Size, passes: list[Pass], crowded: bool) -> int:
-    """Sized by the largest layer. Compositing keeps several of those at once."""
-    largest = source.size.times(prod(step.model.scale for step in passes))
-    row_bytes = largest.width * source.channels * source.dtype.itemsize * (2 if crowded else 1)
+def _strip_rows(source: Size, result: Layer, passes: list[Pass], planes: int) -> int:
+    """Sized by the largest layer, of which this many planes are kept at once."""
+    largest = max(source.times(prod(step.model.scale for step in passes)), result.size)
     last_scale = passes[-1].model.scale if passes else 1
-    rows = min(max(STRIP_BYTES // row_bytes, 64 * last_scale), STRIP_INPUT_ROWS * last_scale)
-    return max(rows * size.height // largest.height, 1)
+    rows = STRIP_BYTES // (largest.width * planes * result.dtype.itemsize)
+    rows = min(max(rows, 64 * last_scale), STRIP_INPUT_ROWS * last_scale)
+    return max(rows * result.size.height // largest.height, 1)

@@ -7,8 +7,9 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, white
-from foveate.pipeline.enlarging import Selector, resized
+from foveate.pipeline.enlarging import Selector
 from foveate.upscaling.resampling import BILINEAR
+from foveate.upscaling.resizing import resized
 
 
 def over_windows(

@@ -8,9 +8,9 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, converted, white
-from foveate.pipeline.enlarging import resized
 from foveate.upscaling.blending import attach, blend
 from foveate.upscaling.resampling import LANCZOS, blurred
+from foveate.upscaling.resizing import resized
 
 BLEED_SIGMA = 2
 BLEED_REACH = 3 * BLEED_SIGMA
@@ -93,3 +93,8 @@ def over(front: Layer, alpha: Layer, back: Callable[[Rectangle, Workers], np.nda
 def over_colour(front: Layer, alpha: Layer, colour: tuple[int, ...]) -> Layer:
     pixel = np.array([[colour[: front.channels]]], np.uint8)
     return over(front, alpha, lambda *_: pixel)
+
+
+def on_white(source: Layer) -> Layer:
+    colour, alpha = split(source)
+    return over_colour(colour, alpha, (255, 255, 255)) if alpha else colour

@@ -7,7 +7,7 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer
-from foveate.upscaling.resampling import Filter, resample, taps
+from foveate.upscaling.resampling import BILINEAR, Filter, resample, taps
 
 STRIP_PIXELS = 4 << 20
 
@@ -31,3 +31,8 @@ def reduced(source: Layer, size: Size, shape: Filter, workers: Workers) -> np.nd
     small, rows = resized(source, size, shape), STRIP_PIXELS // source.size.width
     strips = size.rectangle.strips(max(rows * size.height // source.size.height, 1))
     return np.concatenate([small.render(strip, workers.silent) for strip in strips])
+
+
+def shrunk(source: Layer, side: int, workers: Workers) -> np.ndarray:
+    """The whole of it, reduced if need be to this longer side."""
+    return reduced(source, source.size.within(side), BILINEAR, workers)

@@ -1,0 +1,39 @@
+"""Checks of single settings, with the messages that users get."""
+
+from numbers import Integral
+from typing import Any
+
+from foveate.errors import OptionError
+
+Colour = tuple[int, int, int]
+
+
+def parse_colour(colour: Any, complaint: str = "") -> Colour:
+    from PIL.ImageColor import getrgb
+
+    try:
+        parts: Any = getrgb(colour) if isinstance(colour, str) else colour
+        red, green, blue = parts
+        if all(isinstance(part, Integral) and 0 <= int(part) <= 255 for part in (red, green, blue)):
+            return int(red), int(green), int(blue)
+    except (ValueError, TypeError):
+        pass
+    raise OptionError(f"{complaint} (such as white or #336699), not {colour!r}")
+
+
+def check_number(
+    name: str, value: Any, kind: Any, low: float, high: float, instead: str | None = None
+) -> None:
+    if value != instead and not (isinstance(value, kind) and low <= value <= high):
+        number = f"{instead} or " * bool(instead) + (
+            "a whole number" if kind is Integral else "a number"
+        )
+        raise OptionError(
+            f"{name} must be {number} from {round(low, 3):,} to {high:,}, not {value!r}"
+        )
+
+
+def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+    if not (isinstance(value, str | int | float) and value in choices):
+        listed = ", ".join(map(str, choices[:-1]))
+        raise OptionError(f"{name} must be {listed} or {choices[-1]}, not {value!r}")

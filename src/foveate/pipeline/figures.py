@@ -1,0 +1,103 @@
+"""The subject as a thing to place: from a mask, a trimap or a search."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.errors import NoSubjectError
+from foveate.geometry import Rectangle
+from foveate.layers import Layer, converted
+from foveate.pipeline.masks import is_hard, read_mask
+from foveate.pipeline.options import Options
+from foveate.pipeline.subjects import SIDE, Sight, Subject, find
+from foveate.pipeline.transparency import split
+from foveate.pipeline.trimaps import read_trimap
+from foveate.upscaling.resampling import BICUBIC, BILINEAR
+from foveate.upscaling.resizing import resized, shrunk
+
+if TYPE_CHECKING:
+    from foveate.subject.mattes import Matte
+
+FAINT = 24  # of 255; a fainter alpha does not count towards the subject's box
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`cover` and `outline` are one uint8 channel, of the picture's shape but any size."""
+
+    colour: Layer  # the picture's, with the background's share taken out along the edge
+    cover: Layer  # the subject's alpha
+    outline: Layer  # the same, rougher and quick to render
+    matted: bool = False  # `cover` follows the picture's pixels, and is enlarged as they are
+    subject: Subject | None = None
+
+    @cached_property
+    def box(self) -> Rectangle:
+        """Around the subject, in the picture's pixels."""
+        seen = shrunk(self.outline, SIDE, Workers())[..., 0] > FAINT
+        if not seen.any():
+            raise NoSubjectError("no subject found")
+        (width, height), (rows, columns) = self.colour.size, seen.shape
+        x, y = (np.flatnonzero(seen.any(axis))[[0, -1]].tolist() for axis in (0, 1))
+        return Rectangle(
+            x[0] * width // columns,
+            y[0] * height // rows,
+            -(-(x[1] + 1) * width // columns),
+            -(-(y[1] + 1) * height // rows),
+        )
+
+    def framed(self, frame: Rectangle) -> "Figure":
+        size = self.colour.size
+        return replace(
+            self,
+            colour=self.colour.framed(frame),
+            cover=resized(self.cover, size, BICUBIC).framed(frame, "constant"),
+            outline=resized(self.outline, size, BILINEAR).framed(frame, "constant"),
+        )
+
+
+def figure_in(source: Layer, options: Options, profile: bytes | None) -> Figure | None:
+    """None if the options name no subject."""
+    colour, workers = split(source)[0], Workers(options.cores)
+    if options.trimap is not None:
+        from foveate.subject.mattes import from_trimap
+
+        trimap = read_trimap(options.trimap, source.size, options.limits)
+        return _matted(from_trimap(colour, resized(trimap, source.size, BILINEAR), workers))
+    if options.subject is not None:
+        subject = find(source, options, profile)
+        return _already_cut_out(source, subject) or _matted(subject.matte(source, workers), subject)
+    if options.mask is None:
+        return None
+    mask = read_mask(options.mask, source.size, options.limits)
+    if options.hides_background and not is_hard(mask):
+        from foveate.subject.mattes import from_alpha
+
+        colour = from_alpha(colour, resized(mask, source.size, BILINEAR), workers).colour
+    elif options.task != "upscale" or options.effect:
+        sight = Sight.of(source, profile, workers)
+        coarse = resized(mask, Layer.of(sight.picture).size, BILINEAR).whole()[..., 0]
+        subject = Subject(sight, converted(coarse, np.float32))
+        return _matted(subject.matte(source, workers), subject)
+    return Figure(colour, mask, mask)
+
+
+def _matted(matte: "Matte", subject: Subject | None = None) -> Figure:
+    outline = Layer.of(converted(matte.coarse, np.uint8)[..., None])
+    return Figure(matte.colour, matte.alpha, outline, True, subject)
+
+
+def _already_cut_out(source: Layer, subject: Subject) -> Figure | None:
+    """If the picture's own alpha leaves just the subject, a second matte would thin its edge."""
+    colour, alpha = split(source)
+    if alpha is None:
+        return None
+    own = converted(shrunk(alpha, SIDE, Workers()), np.uint8)
+    size, opaque = Layer.of(own).size, own > 127
+    found = resized(Layer.of(subject.probability[..., None]), size, BILINEAR).whole() > 0.5
+    if opaque.mean() > 0.97 or (found & opaque).sum() <= 0.93 * opaque.sum():
+        return None
+    return Figure(colour, Layer.of(np.full_like(own, 255)), Layer.of(own), subject=subject)

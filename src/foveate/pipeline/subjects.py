@@ -1,0 +1,110 @@
+"""Finding the subject. It is found on a small copy of the picture, and serves any size of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.errors import NoSubjectError
+from foveate.layers import Layer, converted
+from foveate.pipeline.options import Options
+from foveate.pipeline.transparency import on_white, split
+from foveate.upscaling.resizing import shrunk
+
+if TYPE_CHECKING:
+    from foveate.subject.descriptors import Descriptors
+    from foveate.subject.mattes import Matte
+    from foveate.subject.strokes import Stroke
+
+SIDE = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """A picture as the subject finders see it. Each costly view of it is made once."""
+
+    picture: np.ndarray  # 8-bit sRGB on white, of at most SIDE pixels a side
+    workers: Workers
+
+    @staticmethod
+    def of(source: Layer, profile: bytes | None, workers: Workers) -> "Sight":
+        picture = converted(shrunk(on_white(source), SIDE, workers), np.uint8)
+        if profile:
+            from foveate.pictures.colour import recoloured
+
+            picture = recoloured(picture, profile, None)
+        return Sight(picture.repeat(3 // picture.shape[2], 2), workers)
+
+    @cached_property
+    def descriptors(self) -> "Descriptors":
+        from foveate.subject.descriptors import describe
+
+        return describe(self.picture, self.workers)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What was found. As `Options.subject`, it saves looking again."""
+
+    sight: Sight
+    probability: np.ndarray  # float32, of the sight's size
+    name: str = "subject"
+    _mattes: dict[Any, "Matte"] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def picture(self) -> np.ndarray:
+        return self.sight.picture
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.probability.max() > 0.5
+
+    def matte(self, source: Layer, workers: Workers) -> "Matte":
+        """For the picture at any size. It is kept for the next to ask of the same layer."""
+        from foveate.subject.mattes import refined
+
+        if self.is_empty:
+            raise NoSubjectError(f"no {self.name} found")
+        if (matte := self._mattes.get(source)) is None:
+            matte = refined(split(source)[0], self.picture, self.probability, workers)
+            for stale in list(self._mattes)[:-1]:
+                self._mattes.pop(stale, None)
+            self._mattes[source] = matte
+        return matte
+
+    def corrected(self, strokes: Sequence["Stroke"]) -> "Subject":
+        """With brush strokes applied, each to the whole region that looks like it."""
+        from foveate.subject.strokes import corrected
+
+        return replace(
+            self,
+            probability=corrected(self.picture, self.sight.descriptors, self.probability, strokes),
+        )
+
+
+def find(source: Layer, options: Options, profile: bytes | None = None) -> Subject:
+    """The subject that `options` asks for. It may be empty."""
+    if isinstance(options.subject, Subject):
+        return options.subject
+    return find_in(Sight.of(source, profile, Workers(options.cores)), options.subject)
+
+
+def find_in(sight: Sight, wanted: Any) -> Subject:
+    """`wanted` is `auto`, or a tuple of class models."""
+    picture, workers = sight.picture, sight.workers
+    if wanted == "auto":
+        from foveate.subject.salient import salient_probability
+
+        return Subject(sight, salient_probability(picture, sight.descriptors, workers))
+    name = " or ".join(model.name for model in wanted)
+    if wanted[0].solver == "exact":
+        from foveate.subject.exact import separate
+
+        return Subject(sight, separate(picture, wanted, workers=workers).probability, name)
+    from foveate.subject.classes import class_probability
+
+    each = [class_probability(picture, sight.descriptors, model, workers) for model in wanted]
+    return Subject(sight, np.maximum.reduce(each), name)
