@@ -2,15 +2,17 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from click import Choice, IntRange, argument, command, option
 
 from foveate.cli.console import ExitStatus, printable, say, showing_progress
-from foveate.cli.flags import solver_flags
-from foveate.errors import PictureError
+from foveate.cli.flags import solver_flags, subject_flags
+from foveate.errors import OptionError, PictureError
 from foveate.pictures.limits import Limits
 from foveate.pipeline.options import Options
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 REDUCTIONS = ("bicubic", "lanczos", "box", "bilinear", "sharpened")
 LARGEST = 100  # megapixels; scoring holds several float copies of a picture
+
+Row = TypeVar("Row")
 
 
 @command
@@ -38,6 +42,13 @@ LARGEST = 100  # megapixels; scoring holds several float copies of a picture
     show_default=True,
     help="How the originals are reduced.",
 )
+@option(
+    "--truth",
+    type=Path,
+    metavar="FOLDER",
+    help="Score the subjects instead, against these true masks or mattes, matched by name.",
+)
+@subject_flags
 @option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @option(
     "--max-input-megapixels",
@@ -49,46 +60,103 @@ LARGEST = 100  # megapixels; scoring holds several float copies of a picture
     help="Refuse a larger original.",
 )
 def evaluate(
-    folder: str, reduction: str, jpeg: int | None, as_json: bool, limit: float, **settings: Any
+    folder: str,
+    reduction: str,
+    jpeg: int | None,
+    truth: Path | None,
+    as_json: bool,
+    limit: float,
+    **settings: Any,
 ) -> ExitStatus:
-    """Reduce the originals in FOLDER, enlarge them again, and score that beside bicubic."""
-    options = Options(limits=Limits(limit), **settings)
-    effort = options.effort
-    from foveate.batch.finding import pictures_in
-    from foveate.evaluation.degrading import named_degradation
-    from foveate.evaluation.protocol import make_pair, mean_scores, score_pair, warm_up
+    """Reduce the originals in FOLDER, enlarge them again, and score that beside bicubic.
 
-    paths, rows, scale = [Path(path) for path in pictures_in(folder)], {}, round(options.factor)
-    degradation = named_degradation(reduction, scale, jpeg)
-    warm_up(options)
+    With --truth, score how well their subjects are found or matted.
+    """
+    options = Options(limits=Limits(limit), **settings)
+    if truth and (jpeg or options.scale or reduction != REDUCTIONS[0]):
+        raise OptionError("--truth scores pictures as they are, without -s, --jpeg or --reduction")
+    if options.files and not truth:
+        raise OptionError("--mask and --trimap are scored against true masks; give --truth")
+    from foveate.batch.finding import pictures_in
+
+    paths = [Path(path) for path in pictures_in(folder)]
+    if truth:
+        scored = _subjects(folder, paths, truth, options, as_json)
+    else:
+        scored = _enlargements(folder, paths, reduction, jpeg, options, as_json)
+    return ExitStatus.DONE if scored == len(paths) else ExitStatus.FAILED
+
+
+def _score_each(folder: str, paths: list[Path], score: Callable[[Path], Row]) -> dict[str, Row]:
+    rows = {}
     with showing_progress(folder) as progress:
         for index, path in enumerate(paths):
             progress(index / len(paths))
             try:
-                rows[path.name] = score_pair(make_pair(path, degradation, options.limits), options)
+                rows[path.name] = score(path)
             except PictureError as error:
                 say(f"failed: {error}")
     if not rows:
         raise PictureError(f"there are no pictures to score in {folder}")
+    return rows
+
+
+def _subjects(folder: str, paths: list[Path], truth: Path, options: Options, as_json: bool) -> int:
+    from foveate.evaluation.masks import MaskScore
+    from foveate.evaluation.subjects import score_subject
+
+    scored = _score_each(folder, paths, lambda path: score_subject(path, truth, options))
+    scores, times = zip(*scored.values(), strict=True)
+    *rows, mean = (
+        {
+            "iou": score.iou,
+            "max_f": score.max_f,
+            "mae": score.mae,
+            "sad": score.sad,
+            "seconds": time,
+        }
+        for score, time in (*scored.values(), (MaskScore.mean(scores), fmean(times)))
+    )
+    if as_json:
+        pictures = [{"name": name} | row for name, row in zip(scored, rows, strict=True)]
+        print(json.dumps({"pictures": pictures, "mean": mean}, indent=2))
+    else:
+        names = [*map(printable, scored), "mean"]
+        width = max(map(len, names))
+        print(" " * width + "".join(f"{h:>9}" for h in ("IoU", "max F", "MAE", "SAD", "seconds")))
+        for name, row in zip(names, (*rows, mean), strict=True):
+            print(f"{name:{width}}" + "".join(f"{value:9.3f}" for value in row.values()))
+    return len(rows)
+
+
+def _enlargements(
+    folder: str,
+    paths: list[Path],
+    reduction: str,
+    jpeg: int | None,
+    options: Options,
+    as_json: bool,
+) -> int:
+    from foveate.evaluation.degrading import named_degradation
+    from foveate.evaluation.protocol import make_pair, mean_scores, score_pair, warm_up
+
+    scale = round(options.factor)
+    degradation = named_degradation(reduction, scale, jpeg)
+    warm_up(options)
+    rows = _score_each(
+        folder,
+        paths,
+        lambda path: score_pair(make_pair(path, degradation, options.limits), options),
+    )
     mean = mean_scores(list(rows.values()))
     if as_json:
         pictures = [{"name": name} | _plain(row) for name, row in rows.items()]
-        print(
-            json.dumps(
-                {
-                    "scale": scale,
-                    "effort": effort,
-                    "reduction": reduction,
-                    "jpeg": jpeg,
-                    "pictures": pictures,
-                    "mean": _plain(mean),
-                },
-                indent=2,
-            )
-        )
+        settings = {"scale": scale, "effort": options.effort, "reduction": reduction, "jpeg": jpeg}
+        print(json.dumps(settings | {"pictures": pictures, "mean": _plain(mean)}, indent=2))
     else:
-        _print_table([*rows.items(), ("mean", mean)], f"x{scale} {effort}")
-    return ExitStatus.DONE if len(rows) == len(paths) else ExitStatus.FAILED
+        setting = options.effort if options.solver == "unrolled" else options.solver
+        _print_table([*rows.items(), ("mean", mean)], f"x{scale} {setting}")
+    return len(rows)
 
 
 def _plain(row: dict[str, "Score"]) -> dict[str, Any]:

@@ -1,0 +1,48 @@
+"""Find the subject of a picture, and compare that with its true mask or matte."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from foveate.errors import NoSubjectError, naming
+from foveate.evaluation.masks import MaskScore
+from foveate.geometry import Size
+from foveate.layers import converted
+from foveate.pictures.limits import Limits
+from foveate.pipeline.inputs import read_still
+from foveate.pipeline.masks import levels_of, mask_for, read_mask, with_masks_for
+from foveate.pipeline.options import Options
+from foveate.pipeline.plan import make_plan
+from foveate.upscaling.resampling import BILINEAR
+from foveate.upscaling.resizing import resized
+
+
+def read_truth(path: Path, size: Size, limits: Limits) -> np.ndarray:
+    """float32 [height, width] in 0..1. A lone grey of 128 marks unlabelled scenery, as in MSRC."""
+    mask = read_mask(path, size, limits)
+    if set(levels_of(mask)) <= {0, 128, 255} and np.isin(mask.whole(), (0, 128, 255)).all():
+        mask = mask.mapped(lambda pixels: (pixels == 255) * np.uint8(255))
+    return converted(resized(mask, size, BILINEAR).whole()[..., 0], np.float32)
+
+
+def score_subject(path: Path, truths: Path, options: Options) -> tuple[MaskScore, float]:
+    """And the seconds that finding it took. A mask in `options` is scored as it is."""
+    with naming(path):
+        given, options = read_still(path, options.limits), with_masks_for(path, options)
+        size = given.layer.size
+        truth = read_truth(
+            mask_for(path, truths) if truths.is_dir() else truths, size, options.limits
+        )
+        start = time.perf_counter()
+        try:
+            if options.mask is not None:
+                alpha = read_truth(options.mask, size, options.limits)
+            else:
+                plan = make_plan(given.layer, replace(options, task="matte"), profile=given.profile)
+                alpha = converted(plan.render()[..., 0], np.float32)
+        except NoSubjectError:
+            alpha = np.zeros_like(truth)
+        seconds = time.perf_counter() - start
+    return MaskScore.of(alpha, truth), seconds
