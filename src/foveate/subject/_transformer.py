@@ -115,7 +115,7 @@ def attend(
 ) -> None:
     """softmax(q . k / sqrt(size)) v over the first `count` tokens, in heads of `size` features.
 
-    Keys and values are [feature, panel, PANEL]. `scratch` is zeros, PANEL for each token and two more.
+    Keys and values are [feature, panel, PANEL]. `scratch` is [2 + all tokens, PANEL] zeros.
     """
     panels, depth, _ = queries.shape
     padded, one = keys.shape[1] * PANEL, np.intp(1)
