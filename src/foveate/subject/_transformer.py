@@ -1,4 +1,4 @@
-"""The loops behind `transformer`.
+"""The loops behind `transformer`, and the convolution that shares their matrix product.
 
 Tokens lie across the lanes, in panels: [panel, feature, PANEL tokens]. Sums over features or keys
 then never cross lanes, and weights are read one at a time, just as they lie in their file.
@@ -136,3 +136,33 @@ def attend(
                 _tile(matrix, padded, one, count, scores, zeros, shifted(target, row * PANEL))
             for lane in range(0, size * PANEL, WIDTH):
                 store(target, lane, load(target, lane) * load(shares, lane % PANEL))
+
+
+@kernel
+def convolve(
+    weight: np.ndarray,
+    bias: np.ndarray,
+    planes: np.ndarray,
+    taps: np.ndarray,
+    span: tuple[int, int],
+    out: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    """out[j, at] = bias[j] + sum over k of weight[j, k] * planes[taps[k] + at], for `at` in `span`.
+
+    The span is whole panels. `scratch` is [ROWS + taps, PANEL].
+    """
+    rows, depth = weight.shape
+    sums, source, target = address(scratch), address(planes), address(out)
+    panel = shifted(sums, ROWS * PANEL)
+    for at in range(span[0], span[1], PANEL):
+        for k in range(depth):
+            pair = load(source, taps[k] + at), load(source, taps[k] + at + WIDTH)
+            store_each(shifted(panel, k * PANEL), WIDTH, pair)
+        for start in range(0, rows, ROWS):
+            row = min(start, rows - ROWS)
+            matrix, offsets = shifted(address(weight), row * depth), shifted(address(bias), row)
+            _tile(matrix, depth, np.intp(1), depth, panel, offsets, sums)
+            for j in range(ROWS):
+                pair = load(sums, j * PANEL), load(sums, j * PANEL + WIDTH)
+                store_each(shifted(target, (row + j) * out.shape[1] + at), WIDTH, pair)

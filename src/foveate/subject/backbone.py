@@ -24,6 +24,7 @@ from foveate.models.blocks import (
 REPOSITORY, FILE = "facebook/dinov2-small", "model.safetensors"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FOLDER_VARIABLE = "FOVEATE_DINOV2"
+PATIENCE = 10  # seconds for the hub's first answer
 WIDTH, PATCH, TRAINED_SIDE = 384, 14, 37
 
 _PROJECTION = "embeddings.patch_embeddings.projection"
@@ -74,17 +75,20 @@ def local_weights() -> Path | None:
         if not os.path.isfile(path := Path(folder, FILE)):
             raise ModelError(f"{FOLDER_VARIABLE} names {folder}, which holds no {FILE}")
         return path
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    cached = try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
-    return Path(cached) if isinstance(cached, str) else None
+    # The cache's documented layout: the library's own look-up imports its whole HTTP client first.
+    path = Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE)
+    return path if os.path.isfile(path) else None
 
 
 def _downloaded() -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-    log.warning("Downloading %s (88 MB); later runs will not need to.", REPOSITORY)
     try:
+        # This fails at once with no network, where the download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE, revision=REVISION), timeout=PATIENCE)
+        log.warning("Downloading %s (88 MB); later runs will not need to.", REPOSITORY)
         return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
     except Exception as error:  # of the hub, its HTTP client or the disk, which share no base
         raise ModelError(

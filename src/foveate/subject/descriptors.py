@@ -7,7 +7,10 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.subject.backbone import PATCH, WIDTH, load_backbone
 from foveate.subject.transformer import encode, in_panels, in_rows, linear, normalised
-from foveate.upscaling.resampling import BICUBIC, resample, taps
+from foveate.upscaling.resampling import BICUBIC, Filter
+from foveate.upscaling.resizing import resized
+from foveate.geometry import Size
+from foveate.layers import Layer
 
 PATCHES = 768  # about this many cover a picture: 24 by 32 for the usual shape
 LEAST_SIDE = 8  # in patches
@@ -42,11 +45,17 @@ def stage_ends(depth: int) -> list[int]:
     return [-(-depth * stage // STAGES) for stage in range(1, STAGES + 1)]
 
 
+def stretched(
+    picture: np.ndarray, height: int, width: int, shape: Filter, workers: Workers
+) -> np.ndarray:
+    """A [height, width, channels] array at another size."""
+    size = Size(width, height)
+    return resized(Layer.of(picture), size, shape).render(size.rectangle, workers)
+
+
 def standardised(picture: np.ndarray, height: int, width: int, workers: Workers) -> np.ndarray:
     """8-bit RGB, stretched to a size, as float32 with ImageNet's mean and spread taken out."""
-    down = taps(BICUBIC, picture.shape[0], height, 0, height)
-    across = taps(BICUBIC, picture.shape[1], width, 0, width)
-    return (resample(picture, across, down, workers) - MEAN) / SPREAD
+    return (stretched(picture, height, width, BICUBIC, workers) - MEAN) / SPREAD
 
 
 def describe(picture: np.ndarray, workers: Workers, patches: int = PATCHES) -> Descriptors:

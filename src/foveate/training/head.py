@@ -15,7 +15,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from foveate.compute.workers import Workers
-from foveate.errors import PictureError
 from foveate.evaluation.masks import MaskScore
 from foveate.models.head import HeadModel, HeadSize
 from foveate.subject.backbone import load_backbone
@@ -96,8 +95,6 @@ def learn_heads(
     describer, scenes = Describer(load_backbone(), device), Scenes(pairs, device)
     everything, random = np.arange(len(scenes.squares)), np.random.default_rng(seed)
     held_out, shown = everything[::HELD_OUT], everything[everything % HELD_OUT > 0]
-    if not len(shown):
-        raise PictureError("learning a head needs two pictures at least, and gains from thousands")
     learners = [_Learner(size, device) for size in sizes]
     batch = min(32 if device.type == "cuda" else 4, len(shown))
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from foveate.errors import PictureError
 from foveate.models.head import CELL
 from foveate.subject.descriptors import MEAN, SPREAD, grid_shape
 
@@ -29,6 +30,8 @@ class Scenes:
             squares.append(planes[0].round().clamp(0, 255).byte())
             aspects.append(pair.shape[1] / pair.shape[0])
             margins.append(_widest_margin(pair[..., 3] > 127))
+        if len(squares) < 2:
+            raise PictureError("a head needs two pictures at least, and gains from thousands")
         self.device, self.squares = device, squares
         self.margins = torch.tensor(margins, device=device)
         self.mean, self.spread = (torch.tensor(part, device=device) for part in (MEAN, SPREAD))

@@ -1,0 +1,33 @@
+"""Reading many pictures with their masks."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.errors import PictureError, naming
+from foveate.evaluation.protocol import read_original
+from foveate.geometry import Size
+from foveate.pictures.limits import Limits
+from foveate.pipeline.masks import mask_for, read_mask
+from foveate.upscaling.resampling import BILINEAR
+from foveate.upscaling.resizing import reduced
+
+log = logging.getLogger(__name__)
+
+
+def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
+    """Each as uint8 [height, width, 4]: RGB, and the mask of the same name in a folder."""
+    for path in paths:
+        with naming(path):
+            mask_path = mask_for(path, masks)
+        try:
+            picture = read_original(path, Limits())
+            size = Size(picture.shape[1], picture.shape[0])
+            mask = reduced(read_mask(mask_path, size, Limits()), size, BILINEAR, Workers())
+        except PictureError as error:
+            log.warning("skipped: %s", error)
+        else:
+            yield np.dstack([picture, mask])
