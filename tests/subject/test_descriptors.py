@@ -68,7 +68,9 @@ def test_descriptors_match_their_plain_twin(tmp_path, monkeypatch):
     first = plain_block(np.vstack([weights.summary, x]), weights.blocks[0])
     second = plain_block(first, weights.blocks[1])
     for stage, state in zip(found.stages, [first, first, second, second], strict=True):
-        assert difference(stage, plain_norm(state, weights.norm)[1:].reshape(8, 10, -1)).max() < 1e-4
+        assert (
+            difference(stage, plain_norm(state, weights.norm)[1:].reshape(8, 10, -1)).max() < 1e-4
+        )
     assert np.array_equal(found.grid, found.stages[3])
 
 
@@ -96,7 +98,9 @@ def test_cells_are_nearly_square_and_nearly_as_many_as_asked(aspect):
 @pytest.mark.parametrize(("size", "patches"), [((450, 300), PATCHES), ((518, 518), 37**2)])
 def test_descriptors_match_transformers(size, patches):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    model = transformers.Dinov2Model.from_pretrained(backbone.REPOSITORY, revision=backbone.REVISION)
+    model = transformers.Dinov2Model.from_pretrained(
+        backbone.REPOSITORY, revision=backbone.REVISION
+    )
     stages = describe(photo(*size), Workers(2), patches).stages
     pixels = standardised(photo(*size), stages.shape[1] * 14, stages.shape[2] * 14, Workers())
     with torch.inference_mode():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from backbone import needs_backbone, random_weights
+from backbone import random_weights
 from samples import difference, photo
 from scipy.signal import correlate
 
@@ -26,9 +26,14 @@ def random_descriptors(rows=8, columns=9):
 @pytest.mark.parametrize(("height", "width"), [(1, 1), (9, 37)])
 def test_convolution_matches_scipy(shape, height, width):
     normal = np.random.default_rng(0).standard_normal
-    layer, planes = Affine(normal(shape, "f4"), normal(shape[0], "f4")), normal((shape[1], height, width))
+    layer, planes = (
+        Affine(normal(shape, "f4"), normal(shape[0], "f4")),
+        normal((shape[1], height, width)),
+    )
     filters = layer.weight.reshape(*shape[:2], *(shape[2:] or (1, 1)))
-    expected = [sum(correlate(p, f, "same") for p, f in zip(planes, fs, strict=True)) for fs in filters]
+    expected = [
+        sum(correlate(p, f, "same") for p, f in zip(planes, fs, strict=True)) for fs in filters
+    ]
     found = convolved(layer, planes, Workers(3))
     assert difference(found, expected + layer.bias[:, None, None]).max() < 1e-4
 

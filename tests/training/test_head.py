@@ -62,7 +62,8 @@ def test_masks_move_with_their_pictures(monkeypatch):
     pairs = [np.repeat(red_disc(shift)[..., 3:], 4, 2) for shift in (-12, 9)]
     batch = scenes.Scenes(pairs, CPU).varied(np.arange(2), 24, np.random.default_rng(0))
     pictures, masks = (part.numpy() for part in batch)
-    assert min(map(iou, (pictures * SPREAD + MEAN).mean(3) / 255, masks)) > 0.9
+    bright = (pictures * SPREAD + MEAN).mean(3) > 128
+    assert (bright != (masks > 0.5)).mean((1, 2)).max() < 0.02
     assert 2 < sum(mask.max() < 0.5 for mask in masks) < 14
 
 

@@ -6,12 +6,13 @@ from typing import Any
 from click import FloatRange, IntRange, argument, group, option
 
 from foveate.cli.console import print_path, say, showing_progress
+from foveate.cli.learn_head import head
 from foveate.cli.learning import check_model_target, learning_flags, training_pictures
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError, needing_torch
 
 
-@group
+@group(commands=[head])
 def learn() -> None:
     """Fit a model to your own pictures."""
 

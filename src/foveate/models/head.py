@@ -59,7 +59,9 @@ class HeadModel:
         if size.width % HEAD_SIZE or size.width < HEAD_SIZE or size.channels < 8:
             raise ModelError(f"needs a width in multiples of {HEAD_SIZE}, and 8 channels or more")
         check_shapes(self.weights, size.shapes())
-        weights = {name: np.array(self.weights[name], np.float32, order="C") for name in size.shapes()}
+        weights = {
+            name: np.array(self.weights[name], np.float32, order="C") for name in size.shapes()
+        }
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise ModelError("its weights are not all finite")
         object.__setattr__(self, "weights", weights)

@@ -78,7 +78,9 @@ def local_weights() -> Path | None:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     # The cache's documented layout: the library's own look-up imports its whole HTTP client first.
-    path = Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE)
+    path = Path(
+        HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE
+    )
     return path if os.path.isfile(path) else None
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from foveate.compute.workers import Workers
+from foveate.geometry import Size
+from foveate.layers import Layer
 from foveate.subject.backbone import PATCH, WIDTH, load_backbone
 from foveate.subject.transformer import encode, in_panels, in_rows, linear, normalised
 from foveate.upscaling.resampling import BICUBIC, Filter
 from foveate.upscaling.resizing import resized
-from foveate.geometry import Size
-from foveate.layers import Layer
 
 PATCHES = 768  # about this many cover a picture: 24 by 32 for the usual shape
 LEAST_SIDE = 8  # in patches

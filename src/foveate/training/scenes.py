@@ -65,7 +65,10 @@ class Scenes:
         centre = uniform(-1, 1, 2) * (1 - extent)
         margins = torch.stack([self.margins[i] for i in chosen])
         scenery = sometimes(SCENERY, 1) & (margins[:, :2].amin(1, keepdim=True) > 0.2)
-        extent, centre = margins[:, :2].where(scenery, extent), margins[:, 2:].where(scenery, centre)
+        extent, centre = (
+            margins[:, :2].where(scenery, extent),
+            margins[:, 2:].where(scenery, centre),
+        )
         extent[:, 0] *= uniform(-1, 1).sign()
         seen = self._seen(chosen, ASPECTS[which], extent, centre)
         x, masks = seen[:, :3], seen[:, 3:].clamp(0, 255)
@@ -80,7 +83,9 @@ class Scenes:
         colour = uniform(-40, 400, 1, 1, 1) + uniform(-90, 90, 3, 1, 1) * sometimes(0.5, 1, 1, 1)
         flat = sometimes(FLAT, 1, 1, 1)
         masks = masks * ~flat
-        x = torch.lerp(x, colour.clamp(0, 255), (1 - masks / 255) * (flat | sometimes(STUDIO, 1, 1, 1)))
+        x = torch.lerp(
+            x, colour.clamp(0, 255), (1 - masks / 255) * (flat | sometimes(STUDIO, 1, 1, 1))
+        )
         x = x + torch.randn_like(x) * uniform(-5, 5, 1, 1, 1).relu()
         return self._batch(x, masks)
 
@@ -109,5 +114,7 @@ def _widest_margin(mask: np.ndarray) -> list[float]:
         for side in (1, -1):
             share = float(filled[::side].argmax() / len(filled))
             order = 1 - 2 * axis
-            windows.append([share, min(2 * share, 1.0)][::order] + [side * (share - 1), 0.0][::order])
+            windows.append(
+                [share, min(2 * share, 1.0)][::order] + [side * (share - 1), 0.0][::order]
+            )
     return max(windows, key=lambda window: min(window[:2]))
