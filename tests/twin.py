@@ -25,19 +25,20 @@ def block_depth(luma, steps, tolerance, jpeg):
     return np.minimum(np.floor(energy / max(tolerance, 1e-6)), steps)
 
 
-def upscale(rgb, model, tolerance=0.0, damage=(0, 0, 0)):
+def upscale(rgb, model, tolerance=0.0, damage=(0, 0, 0, 0)):
     """RGB in 0..1 to RGB in 0..1."""
     height, width, scale = *rgb.shape[:2], model.scale
     x = np.pad((rgb - 0.5) @ YCBCR.T, ((0, -height % 4), (0, -width % 4), (0, 0)), "edge")
-    depth = (
-        block_depth(x[..., 0] * 255, model.steps, tolerance, damage[0]).repeat(4, 0).repeat(4, 1)
-    )
+    depth = block_depth(x[..., 0] * 255, model.steps, tolerance / model.appetite[0], damage[0])
+    depth = depth.repeat(4, 0).repeat(4, 1)
     thresholds = model.thresholds + model.response @ np.array(damage, float)
 
     b = correlate(x, model.encoder, "edge")
     z = np.maximum(b + thresholds[0], 0)
     for k, inhibition in enumerate(model.inhibition, 1):
-        stepped = np.maximum(correlate(z, inhibition) + b / 2 + thresholds[k], 0)
+        u = correlate(z, inhibition)
+        stepped = np.maximum(u + model.intake[k - 1] * b + thresholds[k], 0)
+        b = b + model.feedback[k - 1] * u
         z = np.where(depth[..., None] >= k, stepped, z)
 
     detail = correlate(z, model.decoder).reshape(*x.shape, scale, scale).transpose(0, 3, 1, 4, 2)

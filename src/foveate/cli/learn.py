@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from click import FloatRange, IntRange, argument, group, option
+from click import Choice, FloatRange, IntRange, argument, group, option
 
 from foveate.cli.console import print_path, say, showing_progress
 from foveate.cli.learn_head import head
@@ -35,9 +35,20 @@ def learn() -> None:
     "--atoms",
     type=IntRange(16, 512),
     metavar="N",
-    help="From nothing: a multiple of 16.  [default: 48]",
+    help="A multiple of 16.  [default: the start's, or 48]",
 )
-@option("--steps", type=IntRange(1, 128), metavar="N", help="From nothing.  [default: 16]")
+@option("--steps", type=IntRange(1, 128), metavar="N", help="[default: the start's, or 16]")
+@option(
+    "--appetite",
+    type=FloatRange(0.01, 100),
+    metavar="N",
+    help="How many steps detail calls for.  [default: the start's, or 1]",
+)
+@option(
+    "--effort",
+    type=Choice(["fast", "balanced", "best"]),
+    help="What it will be run at.  [default: any]",
+)
 @option("--general", is_flag=True, help="For all kinds of picture: vary them, and add drawings.")
 @option("--device", default="cpu", show_default=True, metavar="cpu|cuda", help="Where to train.")
 @option("--resume", is_flag=True, help="Continue a run that was stopped, from MODEL.checkpoint.")
@@ -69,6 +80,8 @@ def upscaler(
     say(
         f"That is a gain of {learnt.after - learnt.before:.2f} dB."
         if learnt.gained
+        else "There is no gain, but it has the shape that was asked for."
+        if lesson.reshapes
         else "There is no gain, so the model that it started from is written unchanged."
     )
     print_path(out)

@@ -135,6 +135,12 @@ def fma(_: Any, scalar: Any, vector: Any, addend: Any) -> Any:
 
 
 @operation
+def multiply_add(_: Any, first: Any, second: Any, addend: Any) -> Any:
+    """As `fma`, with a vector for the scalar."""
+    return _lanes(_lanes, _lanes, _lanes), lambda c, builder, s, args: emit_fma(builder, *args)
+
+
+@operation
 def relu(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         zero = VECTOR(None)

@@ -10,7 +10,16 @@ import numpy as np
 from foveate.errors import ModelError
 
 ARRAYS = ("encoder", "inhibition", "thresholds", "response", "decoder")
+OPTIONAL = {
+    "intake": 0.5,
+    "feedback": 0.0,
+    "appetite": 1.0,
+}  # and the value that each has if absent
 MAX_SCALE = 8
+
+
+def _absent() -> np.ndarray:
+    return np.empty(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,33 +31,48 @@ class UnrolledModel:
     encoder: np.ndarray = field(repr=False)  # [atoms, 3, 3, 3]
     inhibition: np.ndarray = field(repr=False)  # [steps, atoms, atoms, 3, 3]
     thresholds: np.ndarray = field(repr=False)  # [steps + 1, atoms]
-    response: np.ndarray = field(repr=False)  # [steps + 1, atoms, 3]
+    response: np.ndarray = field(repr=False)  # [steps + 1, atoms, 4]; given 3, the last is zero
     decoder: np.ndarray = field(repr=False)  # [3 scale^2, atoms, 3, 3]
     training: str = ""  # where the training pictures came from
+    intake: np.ndarray = field(default_factory=_absent, repr=False)  # [steps, atoms]
+    feedback: np.ndarray = field(default_factory=_absent, repr=False)  # [steps, atoms]
+    appetite: np.ndarray = field(default_factory=_absent, repr=False)  # [1]
 
     def __post_init__(self) -> None:
-        for name in ARRAYS:
-            array = np.array(getattr(self, name), np.float32, order="C", ndmin=1)
-            array.flags.writeable = False  # the solver keeps filters that it derives from them
-            object.__setattr__(self, name, array)
+        for name in (*ARRAYS, *OPTIONAL):
+            self._keep(name, getattr(self, name))
         atoms, steps, scale = self.atoms, self.steps, self.scale
         if atoms == 0 or atoms % 16:
             raise ModelError(f"the model has {atoms} atoms, which is not a multiple of 16")
         if not 2 <= scale <= MAX_SCALE:
             raise ModelError(f"the model's scale is {scale}, not 2 to {MAX_SCALE}")
-        shapes = (
-            (atoms, 3, 3, 3),
-            (steps, atoms, atoms, 3, 3),
-            (steps + 1, atoms),
-            (steps + 1, atoms, 3),
-            (3 * scale**2, atoms, 3, 3),
-        )
-        for name, shape in zip(ARRAYS, shapes, strict=True):
+        if self.response.shape == (steps + 1, atoms, 3):
+            self._keep("response", np.pad(self.response, ((0, 0), (0, 0), (0, 1))))
+        shapes = {
+            "encoder": (atoms, 3, 3, 3),
+            "inhibition": (steps, atoms, atoms, 3, 3),
+            "thresholds": (steps + 1, atoms),
+            "response": (steps + 1, atoms, 4),
+            "decoder": (3 * scale**2, atoms, 3, 3),
+            "intake": (steps, atoms),
+            "feedback": (steps, atoms),
+            "appetite": (1,),
+        }
+        for name, shape in shapes.items():
+            if name in OPTIONAL and not getattr(self, name).size:
+                self._keep(name, np.full(shape, OPTIONAL[name]))
             array = getattr(self, name)
             if array.shape != shape:
                 raise ModelError(f"the model's {name} has shape {array.shape}, not {shape}")
             if not np.isfinite(array).all():
                 raise ModelError(f"the model's {name} holds values that are not finite")
+        if self.appetite[0] <= 0:
+            raise ModelError("the model's appetite is not positive")
+
+    def _keep(self, name: str, values: np.ndarray) -> None:
+        array = np.array(values, np.float32, order="C", ndmin=1)
+        array.flags.writeable = False  # the solver keeps filters that it derives from them
+        object.__setattr__(self, name, array)
 
     @property
     def atoms(self) -> int:
@@ -65,16 +89,24 @@ class UnrolledModel:
     @property
     def digest(self) -> str:
         """Equal for models with equal weights."""
-        return hashlib.sha256(
-            b"".join(getattr(self, name).tobytes() for name in ARRAYS)
-        ).hexdigest()
+        return hashlib.sha256(b"".join(map(np.ndarray.tobytes, self.arrays().values()))).hexdigest()
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self, name) for name in ARRAYS}
+        """With the optional arrays, if they matter, and then with the response's fourth column.
+
+        A release that knows nothing of them refuses that column, rather than misread the model.
+        """
+        arrays = {name: getattr(self, name) for name in ARRAYS}
+        if self.response[..., 3].any() or any(
+            (getattr(self, name) != value).any() for name, value in OPTIONAL.items()
+        ):
+            return arrays | {name: getattr(self, name) for name in OPTIONAL}
+        return arrays | {"response": self.response[..., :3]}
 
     def settings(self) -> dict:
         return {"scale": self.scale, "atoms": self.atoms, "steps": self.steps}
 
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray], settings: dict, training: str) -> Self:
-        return cls(**{name: arrays[name] for name in ARRAYS}, training=training)
+        names = (*ARRAYS, *OPTIONAL.keys() & arrays.keys())
+        return cls(**{name: arrays[name] for name in names}, training=training)

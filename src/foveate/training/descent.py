@@ -4,28 +4,30 @@ The inhibition filters take Muon's orthogonalised steps (Jordan et al. 2024), an
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from torch.nn import functional
+from torch.utils.data import DataLoader
 
 from foveate.compute.workers import Workers
 from foveate.errors import ModelError, naming
 from foveate.models import UnrolledModel
 from foveate.models.file import read_arrays, write_arrays
 from foveate.training.examples import Examples
-from foveate.upscaling.coder import Coder, bicubic, to_ycbcr
-from foveate.upscaling.depth import block_depth
+from foveate.training.stock import Batch, Deliveries, Stock
+from foveate.upscaling.coder import Coder
 
-PLANE_WEIGHTS = (1.0, 0.3, 0.3)
+CHROMA_WEIGHT, ABSOLUTE_WEIGHT = 0.25, 0.25  # beside luma's, and the root mean square error's
 MUON_RATE, ADAM_RATE = 3e-3, 1e-3  # both fall to zero as the time runs out
 MOMENTUM, WARM_UP_STEPS = 0.95, 100
+DECAY = 0.02  # towards a step that keeps half of the code before
 SECONDS_PER_CHECKPOINT = 60
+DELIVERIES_IN_STOCK = 64
 
 
 @dataclass(frozen=True)
@@ -42,66 +44,42 @@ class Checkpoint:
     run: str  # what is being learnt, from what; only the same run may resume it
 
 
-class _Batches(IterableDataset):
-    def __init__(
-        self, examples: Examples, model: UnrolledModel, size: int, seed: list[int]
-    ) -> None:
-        self.examples, self.model, self.size, self.seed = examples, model, size, seed
-
-    def __iter__(self) -> Iterator[list[Tensor]]:
-        worker = get_worker_info()
-        random = np.random.default_rng([*self.seed, worker.id if worker else 0])
-        while True:
-            batch = [self.examples.draw(random) for _ in range(self.size)]
-            rows = (
-                (
-                    e.small,
-                    e.original,
-                    e.damage.vector,
-                    block_depth(e.small, self.model, e.tolerance, e.damage.jpeg, Workers()),
-                )
-                for e in batch
-            )
-            yield [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
-
-
 class _Trainer:
     def __init__(self, model: UnrolledModel, device: torch.device) -> None:
-        self.coder, self.device = Coder(model).to(device), device
-        self.inhibition = self.coder.weights["inhibition"]
-        self.others = {
-            name: weight for name, weight in self.coder.weights.items() if name != "inhibition"
-        }
-        self.adam = torch.optim.Adam(self.others.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)
+        self.device, self.gpu = device, device.type == "cuda"
+        self.coder = Coder(model, torch.bfloat16 if self.gpu else torch.float32).to(device)
+        self.others = dict(self.coder.weights.items())
+        self.inhibition = self.others.pop("inhibition")
         self.momentum = torch.zeros_like(self.inhibition)
-        self.forward = torch.compile(self.coder) if device.type == "cuda" else self.coder
-        self.steps, self.seconds = 0, 0.0
-
-    def step(self, batch: list[Tensor], schedule: Schedule) -> None:
-        small, original, damage, depth = (part.to(self.device, non_blocking=True) for part in batch)
-        x = to_ycbcr(small)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-            detail = self.forward(x, damage, depth)
-        error = bicubic(x, self.coder.scale) + detail - to_ycbcr(original)
-        per_plane = error.abs().mean((2, 3)) + (error.square().mean((2, 3)) + 1e-7).sqrt()
-        self.coder.zero_grad()
-        (per_plane * per_plane.new_tensor(PLANE_WEIGHTS)).sum(1).mean().backward()
-
-        self.steps += 1
-        pace = (
-            schedule.pace
-            * min(self.steps / WARM_UP_STEPS, 1)
-            * (1 - self.seconds / schedule.seconds)
+        self.resting = torch.zeros_like(self.inhibition[0])
+        self.resting[..., 1, 1].fill_diagonal_(0.5)
+        self.pace, self.adam_rate = (torch.zeros((), device=device) for _ in range(2))
+        self.adam = torch.optim.Adam(
+            self.others.values(),
+            self.adam_rate,
+            (0.9, 0.99),
+            1e-10,
+            fused=True,
+            capturable=self.gpu,
         )
-        torch.nn.utils.clip_grad_norm_(self.coder.parameters(), 0.1)
-        self.adam.param_groups[0]["lr"] = pace * ADAM_RATE
-        self.adam.step()
+        self.loss, self.steps, self.seconds = _loss, 0, 0.0
+        if self.gpu:  # one step compiles in seconds, and the whole model would take minutes
+            self.coder.step = torch.compile(self.coder.step, dynamic=False)
+            self.loss = torch.compile(_loss, dynamic=False)
+
+    def step(self, batch: Batch) -> None:
+        """Nothing here waits for the device, so that it can be replayed as a CUDA graph."""
+        self.coder.zero_grad()
+        self.loss(self.coder(batch.x, batch.damage, batch.depth), batch.missing).backward()
         with torch.no_grad():
+            torch.nn.utils.clip_grad_norm_(self.coder.parameters(), 0.1)
+            self.adam_rate.copy_(self.pace * ADAM_RATE)
+            self.adam.step()
             self.momentum.lerp_(self.inhibition.grad, 1 - MOMENTUM)
-            direction = _orthogonalised(
-                self.inhibition.grad.lerp(self.momentum, MOMENTUM).flatten(2)
-            )
-            self.inhibition -= pace * MUON_RATE * direction.view_as(self.inhibition)
+            ahead = self.inhibition.grad.lerp(self.momentum, MOMENTUM).flatten(2)
+            direction = _orthogonalised(ahead, self.coder.precision)
+            pull = DECAY * (self.inhibition - self.resting)
+            self.inhibition -= self.pace * MUON_RATE * (direction.view_as(pull) + pull)
 
     def save(self, checkpoint: Checkpoint) -> None:
         tensors = {**self.coder.state_dict(), "momentum": self.momentum}
@@ -123,11 +101,8 @@ class _Trainer:
                 )
         tensors = {name: torch.tensor(array, device=self.device) for name, array in arrays.items()}
         self.coder.load_state_dict({name: tensors[name] for name in self.coder.state_dict()})
-        self.momentum, self.steps, self.seconds = (
-            tensors["momentum"],
-            settings["steps"],
-            settings["seconds"],
-        )
+        self.momentum = tensors["momentum"]
+        self.steps, self.seconds = settings["steps"], settings["seconds"]
         for name, weight in self.others.items():
             prefix = f"adam.{name}."
             self.adam.state[weight] = {
@@ -137,13 +112,35 @@ class _Trainer:
             }
 
 
-def _orthogonalised(matrices: Tensor) -> Tensor:
+def _loss(detail: Tensor, missing: Tensor) -> Tensor:
+    """Of each example's root mean square error, as a mean of PSNRs would have it."""
+    shuffled = functional.pixel_shuffle(detail.float(), missing.shape[2] // detail.shape[2])
+    error = shuffled - missing
+    planes = (error.square().mean((2, 3)) + 1e-7).sqrt()
+    planes = planes + ABSOLUTE_WEIGHT * error.abs().mean((2, 3))
+    return (planes[:, 0] + CHROMA_WEIGHT * planes[:, 1:].sum(1)).mean()
+
+
+def _orthogonalised(matrices: Tensor, dtype: torch.dtype) -> Tensor:
     """With every singular value near 1, by the Newton-Schulz iteration."""
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(dtype)
     for _ in range(5):
         gram = x @ x.mT
-        x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
+
+
+def _as_graph(step: Callable[[], None]) -> Callable[[], None]:
+    """A step is hundreds of small kernels, which Python cannot launch as fast as they run."""
+    torch.backends.cudnn.benchmark = True
+    graph, aside = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(aside):
+        for _ in range(3):
+            step()
+    with torch.cuda.graph(graph, stream=aside):
+        step()
+    return graph.replay
 
 
 def descend(
@@ -153,25 +150,36 @@ def descend(
     device: torch.device,
     checkpoint: Checkpoint,
     workers: Workers,
-) -> UnrolledModel:
-    """Continue from the checkpoint if there is one, and write it every minute."""
+) -> tuple[UnrolledModel, int]:
+    """The model, and its steps. Continue from the checkpoint if any, and write it every minute."""
     torch.set_num_threads(workers.threads)
     trainer = _Trainer(model, device)
     if checkpoint.path.exists():
         trainer.resume(checkpoint)
-    batches = _Batches(examples, model, schedule.batch, [schedule.seed, trainer.steps])
-    # A GPU needs every core to feed it; on a CPU they are better spent on the gradient.
-    loader = DataLoader(
-        batches, batch_size=None, num_workers=workers.threads * (device.type == "cuda")
-    )
+    torch.manual_seed(schedule.seed + trainer.steps)
+    # A GPU needs every core to feed it, and sees each example about eight times even so.
+    batches, steps, feeders = (4, 32, workers.threads) if trainer.gpu else (1, 1, 0)
+    source = Deliveries(examples, model, batches * schedule.batch, [schedule.seed, trainer.steps])
+    stock = Stock(next(iter(source)), DELIVERIES_IN_STOCK, device)
+    deliveries = iter(DataLoader(source, batch_size=None, num_workers=feeders))
+
+    def step() -> None:
+        trainer.step(stock.draw(schedule.batch))
+
+    if trainer.gpu:
+        torch.cuda.set_device(stock.count.device)
+    advance = _as_graph(step) if trainer.gpu else step
     start, saved = monotonic() - trainer.seconds, trainer.seconds
-    for batch in loader:
-        if trainer.seconds >= schedule.seconds:
-            break
-        trainer.step(batch, schedule)
+    while trainer.seconds < schedule.seconds:
+        stock.add(next(deliveries))
+        trainer.steps += steps
+        warmth = min(trainer.steps / (WARM_UP_STEPS * batches), 1)
+        trainer.pace.fill_(schedule.pace * warmth * (1 - trainer.seconds / schedule.seconds))
+        for _ in range(steps):
+            advance()
         trainer.seconds = monotonic() - start
         if trainer.seconds > saved + SECONDS_PER_CHECKPOINT:
             trainer.save(checkpoint)
             saved = trainer.seconds
         workers.report(min(trainer.seconds / schedule.seconds, 1))
-    return trainer.coder.model(model.training)
+    return trainer.coder.model(model), trainer.steps

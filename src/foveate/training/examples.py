@@ -1,6 +1,7 @@
 """Training examples: an original, and what the solver is given of it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +16,9 @@ from foveate.upscaling.prefilter import prefiltered
 ESTIMATE_ERROR = 0.07  # in the pre-filter's `a`
 
 
-@dataclass(frozen=True)
-class Example:
-    """Both pictures are float32 RGB in 0..1."""
-
-    small: np.ndarray
-    original: np.ndarray
+class Example(NamedTuple):
+    small: np.ndarray  # float32 RGB in 0..1
+    original: np.ndarray  # uint8
     damage: Damage
     tolerance: float
 
@@ -30,28 +28,37 @@ class Examples:
     crops: Crops
     scale: int
     damaged_share: float
+    tolerance: float | None = None  # at which the model will mostly be run, if that is known
 
     def draw(self, random: np.random.Generator) -> Example:
         """Damaged ones keep the thresholds responsive; shallow ones keep early stopping good."""
         original, clean = self.crops.draw(random), Degradation(self.scale)
         tolerance = 0.1 * 30 ** random.random() * (random.random() < 0.7)
+        if self.tolerance is not None and random.random() < 0.8:
+            tolerance = self.tolerance * random.lognormal(0, 0.3)
         small, damage = converted(clean.apply(original, random)[0], np.float32), Damage()
         if random.random() < self.damaged_share:
-            kind = random_degradation(random, self.scale)
-            kind = replace(kind, codec=kind.codec and "JPEG")
-            if random.random() < 0.5:  # noise or compression alone
-                kind = replace(kind, blur=0, reduction="bicubic", unsharp=(0, 0))
-            optics = converted(
-                replace(kind, noise=0, codec=None).apply(original, random)[0], np.float32
-            )
-            a, b = _softening(optics, small)
-            damaged, quantiser = kind.apply(original, random)
-            softening = (a + random.normal(0, ESTIMATE_ERROR), b)
-            small, damage = (
-                prefiltered(converted(damaged, np.float32), softening, None, Workers()),
-                Damage(quantiser, kind.noise),
-            )
-        return Example(small, converted(original, np.float32), damage, tolerance)
+            small, damage = _damaged(original, small, random)
+        return Example(small, original, damage, tolerance)
+
+
+def _damaged(
+    original: np.ndarray, clean: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, Damage]:
+    """As it reaches the solver: after a pre-filter that was estimated, or turned off."""
+    kind = random_degradation(random, len(original) // len(clean))
+    kind = replace(kind, codec=kind.codec and "JPEG")
+    a, b = random.normal(0, ESTIMATE_ERROR), 0.0
+    if random.random() < 0.6:  # noise or compression alone
+        codec = "JPEG" if random.random() < 0.7 else kind.codec
+        kind = replace(kind, blur=0, reduction="bicubic", unsharp=(0, 0), codec=codec)
+        a *= random.random() < 0.5
+    else:
+        optics = replace(kind, noise=0, codec=None).apply(original, random)[0]
+        a, b = np.add(_softening(converted(optics, np.float32), clean), (a, b))
+    small, quantiser = kind.apply(original, random)
+    softened = prefiltered(converted(small, np.float32), (a, b), None, Workers())
+    return softened, Damage(quantiser, kind.noise, (a, b))
 
 
 def _softening(picture: np.ndarray, goal: np.ndarray) -> tuple[float, float]:

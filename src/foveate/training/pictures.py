@@ -1,6 +1,8 @@
 """Reading a folder of training pictures."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,12 @@ import numpy as np
 from foveate.errors import PictureError
 from foveate.evaluation.protocol import read_original
 from foveate.pictures.limits import Limits
-from foveate.training.crops import with_reductions
+from foveate.training.crops import tilted, with_reductions
 from foveate.training.drawings import drawing
+from foveate.training.streets import street
 
 BUDGET = 400_000_000  # pixels that are kept in memory
-DRAWINGS = 32
+DRAWINGS, STREETS = 32, 320
 
 log = logging.getLogger(__name__)
 
@@ -20,10 +23,11 @@ log = logging.getLogger(__name__)
 def read_pictures(paths: list[Path], least_side: int) -> list[np.ndarray]:
     """As 8-bit RGB. If they do not fit the budget, the middle of each stands for it."""
     side = max(int((BUDGET / max(len(paths), 1)) ** 0.5), least_side, 256)
-    pictures = []
+    pictures, allowance = [], 0  # what a small picture leaves of its share goes to the next
     for path in paths[:: -(-len(paths) * side**2 // (2 * BUDGET)) or 1]:
+        allowance += side**2
         try:
-            picture = read_original(path, Limits(), most_pixels=side**2)
+            picture = read_original(path, Limits(), most_pixels=allowance)
         except PictureError as error:
             log.warning("skipped: %s", error)
             continue
@@ -31,6 +35,7 @@ def read_pictures(paths: list[Path], least_side: int) -> list[np.ndarray]:
             log.warning("skipped: %s: is less than %d pixels one way", path, least_side)
         else:
             pictures.append(picture)
+            allowance -= picture.size // 3
     return pictures
 
 
@@ -38,3 +43,14 @@ def general_pool(pictures: list[np.ndarray]) -> list[np.ndarray]:
     """For a model of everything: with smaller copies, and drawings."""
     drawn = [drawing(seed) for seed in range(min(DRAWINGS, len(pictures) // 4))]
     return [copy for picture in pictures + drawn for copy in with_reductions(picture)]
+
+
+def varied_pool(
+    pictures: list[np.ndarray], random: np.random.Generator, threads: int
+) -> list[np.ndarray]:
+    """The general pool, with tilted copies and made-up buildings too."""
+    with ThreadPoolExecutor(threads) as pool:
+        general = pool.submit(general_pool, pictures)
+        copies = pool.map(tilted, pictures * 2, random.spawn(2 * len(pictures)))
+        streets = pool.map(partial(street, pictures), random.spawn(min(STREETS, len(pictures))))
+        return [*general.result(), *copies, *streets]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from foveate.compute.workers import Workers
+from foveate.layers import converted
 from foveate.models import UnrolledModel
 from foveate.training.examples import Example, Examples
 from foveate.upscaling.unrolled import YCBCR, sparse_codes
@@ -24,7 +25,8 @@ def refit(
 
     def solve(example: Example) -> tuple[np.ndarray, np.ndarray]:
         codes, result = sparse_codes(example.small, model, example.tolerance, example.damage)
-        error = np.einsum("oc,yxc->oyx", YCBCR.astype(np.float32), example.original - result)
+        missed = converted(example.original, np.float32) - result
+        error = np.einsum("oc,yxc->oyx", YCBCR.astype(np.float32), missed)
         by_pixel = error.reshape(3, SIDE, model.scale, SIDE, model.scale).transpose(1, 3, 0, 2, 4)
         # Weighed as a mean of PSNRs weighs pictures, and a damaged one's large error counts less.
         weight = np.float32((np.mean(error[0] ** 2) + 1e-4) ** -0.25)

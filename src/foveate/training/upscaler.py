@@ -12,12 +12,14 @@ from foveate.compute.workers import Workers
 from foveate.errors import OptionError, PictureError, needing_torch
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, enlarged, luma_psnr, unestimated
-from foveate.models import BUNDLED_SCALES, UnrolledModel, bundled_model, load_model
-from foveate.pipeline.options import Options
+from foveate.models import UnrolledModel, load_model
+from foveate.models.upscalers import BUNDLED_SCALES, bundled_model
+from foveate.pipeline.options import TOLERANCES, Effort, Options
 from foveate.training import refit
 from foveate.training.crops import Crops
 from foveate.training.examples import Examples
-from foveate.training.pictures import general_pool, read_pictures
+from foveate.training.pictures import read_pictures, varied_pool
+from foveate.training.shaping import untrained_model, with_atoms, with_steps
 
 LEAST_GAIN = 0.01  # dB
 MOST_HELD_OUT, HELD_OUT_SIDE = 8, 1200
@@ -32,21 +34,29 @@ class Lesson:
     start: str | None = None  # a model file, "nothing", or None for the bundled model
     atoms: int | None = None
     steps: int | None = None
+    appetite: float | None = None
+    effort: Effort | None = None  # that the model is meant for; None for all of them
     general: bool = False  # for pictures of every kind, not for this kind alone
     device: str = "cpu"
     seed: int = 0
 
     def __post_init__(self) -> None:
-        Options(device=self.device)
-        if (self.atoms or self.steps) and self.start != "nothing":
-            raise OptionError("--atoms and --steps go with --start nothing")
-        if not self.minutes and (self.start == "nothing" or self.device != "cpu"):
-            raise OptionError("--start nothing and --device need --minutes")
+        Options(device=self.device, effort=self.effort or "balanced")
+        if self.atoms and self.atoms % 16:
+            raise OptionError(f"--atoms must be a multiple of 16, not {self.atoms}")
+        if not self.minutes and (self.reshapes or self.device != "cpu"):
+            raise OptionError(
+                "--start nothing, --atoms, --steps, --appetite and --device need --minutes"
+            )
+
+    @property
+    def reshapes(self) -> bool:
+        return self.start == "nothing" or bool(self.atoms or self.steps or self.appetite)
 
 
 @dataclass(frozen=True)
 class Learnt:
-    model: UnrolledModel  # the starting one again, if there was no gain
+    model: UnrolledModel  # the starting one again, if there was no gain and no new shape
     trained_on: int
     held_out: int
     before: float  # mean PSNR on the pictures held out
@@ -76,44 +86,49 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
     held = min(max(len(pictures) // 5, 1), MOST_HELD_OUT)
     pairs = [Pair.of(_middle(pictures[i]), Degradation(model.scale)) for i in order[:held]]
     pool = [pictures[i] for i in order[held:]]
-    run = hashlib.sha256(
-        repr((lesson.general, lesson.seed, first.digest, paths)).encode()
-    ).hexdigest()
-    pool = general_pool(pool) if lesson.general else pool
+    aim = replace(lesson, minutes=1, device="cpu", start=first.digest)
+    run = hashlib.sha256(repr((aim, paths)).encode()).hexdigest()
+    pool = varied_pool(pool, random, workers.threads) if lesson.general else pool
 
     def examples(side: int, *, turned: bool) -> Examples:
         crops = Crops(pool, side * first.scale, turned=turned, recoloured=lesson.general)
-        return Examples(crops, first.scale, 0.4 if lesson.general else 0.1)
+        tolerance = TOLERANCES[lesson.effort] if lesson.effort else None
+        return Examples(crops, first.scale, 0.3 if lesson.general else 0.1, tolerance)
 
-    before = _score(first, pairs, workers)
-    afresh = lesson.general or lesson.start == "nothing"
+    before, steps = _score(first, pairs, lesson, workers), 0
+    afresh = lesson.general or lesson.reshapes
     if not (lesson.minutes and afresh):
         listener = workers.silent if lesson.minutes else workers
         model = refit.refit(model, examples(refit.SIDE, turned=lesson.general), random, listener)
     if lesson.minutes:
         side, batch = (64, 32) if device.type == "cuda" else (48, 4)
+        # With every weight free, a few pictures would be learnt by heart if they were not turned,
+        # but the stock of examples does that.
+        taught = examples(side, turned=False)
+        model = _reshaped(model, lesson, taught, random)
         seconds = max(60 * lesson.minutes - (monotonic() - began), 30 * lesson.minutes)
         schedule = descent.Schedule(seconds, batch, 1 if afresh else 0.5, lesson.seed)
-        # With every weight free, a few pictures would be learnt by heart if they were not turned.
-        model = descent.descend(
+        model, steps = descent.descend(
             model,
-            examples(side, turned=True),
+            taught,
             schedule,
             device,
             descent.Checkpoint(checkpoint, run),
             workers,
         )
     origin = f"{len(pictures) - held} pictures from the folder {paths[0].resolve().parent.name!r}"
+    origin += f", for {steps:,} steps" * bool(steps)
     model = replace(model, training="; before that, ".join(filter(None, [origin, first.training])))
-    learnt = Learnt(model, len(pictures) - held, held, before, _score(model, pairs, workers))
-    return learnt if learnt.gained else replace(learnt, model=first)
+    after = _score(model, pairs, lesson, workers)
+    learnt = Learnt(model, len(pictures) - held, held, before, after)
+    return learnt if learnt.gained or lesson.reshapes else replace(learnt, model=first)
 
 
 def _starting_model(lesson: Lesson, random: np.random.Generator) -> UnrolledModel:
     if lesson.start is None:
         if (lesson.scale or 2) not in BUNDLED_SCALES:
             raise OptionError("only x2, x3 and x4 are bundled; for another scale, give --start")
-        return bundled_model(lesson.scale or 2)
+        return bundled_model(lesson.scale or 2, lesson.effort or "balanced")
     if lesson.start == "nothing":
         return untrained_model(lesson.scale or 2, lesson.atoms or 48, lesson.steps or 16, random)
     model = load_model(lesson.start)
@@ -122,20 +137,13 @@ def _starting_model(lesson: Lesson, random: np.random.Generator) -> UnrolledMode
     return replace(model, decoder=np.zeros((3 * (lesson.scale or 2) ** 2, model.atoms, 3, 3)))
 
 
-def untrained_model(
-    scale: int, atoms: int, steps: int, random: np.random.Generator
+def _reshaped(
+    model: UnrolledModel, lesson: Lesson, examples: Examples, random: np.random.Generator
 ) -> UnrolledModel:
-    """It enlarges by bicubic, and each step keeps half of the code before."""
-    encoder = random.standard_normal((atoms, 3, 3, 3)) * np.array([2.8, 1.2, 1.2])[:, None, None]
-    inhibition = random.normal(0, 0.1 / atoms**0.5, (steps, atoms, atoms, 3, 3))
-    inhibition[..., 1, 1] += np.eye(atoms) / 2
-    return UnrolledModel(
-        encoder - encoder.mean((2, 3), keepdims=True),
-        inhibition,
-        np.zeros((steps + 1, atoms)),
-        np.zeros((steps + 1, atoms, 3)),
-        np.zeros((3 * scale**2, atoms, 3, 3)),
-    )
+    trials = [examples.draw(random) for _ in range(32 if lesson.atoms else 0)]
+    model = with_atoms(model, lesson.atoms or model.atoms, trials, random)
+    model = with_steps(model, lesson.steps or model.steps)
+    return replace(model, appetite=np.array([lesson.appetite])) if lesson.appetite else model
 
 
 def _middle(picture: np.ndarray) -> np.ndarray:
@@ -143,6 +151,7 @@ def _middle(picture: np.ndarray) -> np.ndarray:
     return picture[top : top + HELD_OUT_SIDE, left : left + HELD_OUT_SIDE]
 
 
-def _score(model: UnrolledModel, pairs: list[Pair], workers: Workers) -> float:
-    options = unestimated(Options(model=model, threads=workers.threads))
+def _score(model: UnrolledModel, pairs: list[Pair], lesson: Lesson, workers: Workers) -> float:
+    effort = lesson.effort or "balanced"
+    options = unestimated(Options(model=model, effort=effort, threads=workers.threads))
     return fmean(min(luma_psnr(pair, enlarged(pair, options)), 100) for pair in pairs)

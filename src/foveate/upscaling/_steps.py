@@ -17,6 +17,7 @@ from foveate.compute.lanes import (
     address,
     fma,
     load,
+    multiply_add,
     relu,
     shifted,
     splat,
@@ -36,6 +37,7 @@ from foveate.upscaling._winograd import (
 )
 
 Tile = tuple[int, int, int, int]  # left, top, right, bottom, in blocks
+Gains = tuple[Lanes, Lanes, Lanes]  # threshold, intake, feedback
 
 
 class Job(NamedTuple):
@@ -49,6 +51,8 @@ class Job(NamedTuple):
     codes: np.ndarray  # a block of zeros, then a ring of columns
     filters: np.ndarray  # transformed: the encoder, each step's inhibition, the decoder
     thresholds: np.ndarray  # [steps + 1, atoms]
+    intake: np.ndarray  # [steps, atoms]
+    feedback: np.ndarray  # [steps, atoms]
     scale: int
     left: int  # of `out`, within the enlarged picture
     top: int
@@ -131,30 +135,38 @@ def _start(job: Job, products: Pointer, row: int, column: int) -> None:
 
 
 @inlined
-def _shrink_row(inhibited: Four, b: Pointer, threshold: Lanes, code: Pointer, at: int) -> None:
-    row = (
-        relu(inhibited[0] + fma(0.5, load(b, at), threshold)),
-        relu(inhibited[1] + fma(0.5, load(b, at + CHUNK), threshold)),
-        relu(inhibited[2] + fma(0.5, load(b, at + 2 * CHUNK), threshold)),
-        relu(inhibited[3] + fma(0.5, load(b, at + 3 * CHUNK), threshold)),
-    )
-    store_each(shifted(code, at), CHUNK, row)
+def _shrink_pixel(u: Lanes, gains: Gains, b: Pointer, code: Pointer, at: int) -> None:
+    (threshold, intake, feedback), before = gains, load(b, at)
+    store(code, at, relu(u + multiply_add(intake, before, threshold)))
+    store(b, at, multiply_add(feedback, u, before))
+
+
+@inlined
+def _shrink_row(u: Four, gains: Gains, b: Pointer, code: Pointer, at: int) -> None:
+    _shrink_pixel(u[0], gains, b, code, at)
+    _shrink_pixel(u[1], gains, b, code, at + CHUNK)
+    _shrink_pixel(u[2], gains, b, code, at + 2 * CHUNK)
+    _shrink_pixel(u[3], gains, b, code, at + 3 * CHUNK)
 
 
 @inlined
 def _shrink(job: Job, products: Pointer, row: int, column: int, step: int) -> None:
-    """z = relu(S * z + b/2 + t)."""
+    """With u = S * z: z = relu(u + intake b + t), and b gains feedback u."""
     code, b = _slot(job, row, column, step & 1), _slot(job, row, column, 2)
     atoms = job.thresholds.shape[1]
     for atom in range(0, atoms, WIDTH):
-        at = (atom >> 4) * BLOCK_CHUNK + (atom & 15)
-        threshold = load(address(job.thresholds), step * atoms + atom)
+        at, index = (atom >> 4) * BLOCK_CHUNK + (atom & 15), (step - 1) * atoms + atom
+        gains = (
+            load(address(job.thresholds), index + atoms),
+            load(address(job.intake), index),
+            load(address(job.feedback), index),
+        )
         first, third = collect(products, atom, 0)
-        _shrink_row(first, b, threshold, code, at)
-        _shrink_row(third, b, threshold, code, at + 8 * CHUNK)
+        _shrink_row(first, gains, b, code, at)
+        _shrink_row(third, gains, b, code, at + 8 * CHUNK)
         second, fourth = collect(products, atom, 1)
-        _shrink_row(second, b, threshold, code, at + 4 * CHUNK)
-        _shrink_row(fourth, b, threshold, code, at + 12 * CHUNK)
+        _shrink_row(second, gains, b, code, at + 4 * CHUNK)
+        _shrink_row(fourth, gains, b, code, at + 12 * CHUNK)
 
 
 @inlined

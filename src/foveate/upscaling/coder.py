@@ -1,6 +1,8 @@
 """The unrolled solver in PyTorch, for training and for GPUs. `unrolled` has its equations."""
 
+from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,50 +19,65 @@ from foveate.upscaling.depth import BLOCK, select_blocks
 from foveate.upscaling.unrolled import YCBCR, reach
 
 # The parameters are the model's arrays over these, so that one learning rate suits them all.
-GAINS = {"encoder": 8.0, "inhibition": 1.0, "thresholds": 1.0, "response": 1.0, "decoder": 1 / 32}
+GAINS = {
+    "encoder": 8.0,
+    "inhibition": 1.0,
+    "thresholds": 1.0,
+    "response": 1.0,
+    "decoder": 1 / 32,
+    "intake": 1.0,
+    "feedback": 1.0,
+}
 PANEL = 1024  # input pixels across, so that a wide strip fits in a GPU's memory
 
 
 class Coder(nn.Module):
     """Pictures are [batch, 3, height, width] of YCbCr, with sides of whole blocks."""
 
-    def __init__(self, model: UnrolledModel) -> None:
+    def __init__(self, model: UnrolledModel, precision: torch.dtype = torch.float32) -> None:
         super().__init__()
-        self.scale = model.scale
+        self.precision = precision  # of the codes; pixels need more than bfloat16 has
+        self.step = _step  # a trainer may compile it
         self.weights = nn.ParameterDict(
             {name: torch.tensor(getattr(model, name) / gain) for name, gain in GAINS.items()}
         )
 
-    def model(self, training: str = "") -> UnrolledModel:
-        arrays = {
+    def model(self, start: UnrolledModel) -> UnrolledModel:
+        """The model that this was made from, with the weights as they are now."""
+        arrays: dict[str, Any] = {
             name: self.weights[name].detach().cpu().numpy() * gain for name, gain in GAINS.items()
         }
-        return UnrolledModel(**arrays, training=training)
+        return replace(start, **arrays)
 
     def forward(self, x: Tensor, damage: Tensor, depth: Tensor) -> Tensor:
-        """The detail that bicubic misses. Damage is [batch, 3] and depth [batch, rows, columns]."""
-        encoder, inhibition, thresholds, response, decoder = (
+        """The detail that bicubic misses, as [batch, 3 scale^2, height, width].
+
+        Damage is [batch, 4] and depth [batch, 1, rows, columns].
+        """
+        encoder, inhibition, thresholds, response, decoder, intake, feedback = (
             self.weights[name] * gain for name, gain in GAINS.items()
         )
-        padded = functional.pad(x, (1, 1, 1, 1), mode="replicate").contiguous(
-            memory_format=torch.channels_last
+        padded = functional.pad(x, (1, 1, 1, 1), mode="replicate")
+        b = functional.conv2d(padded.contiguous(memory_format=torch.channels_last), encoder)
+        t = thresholds[:, None] + (response[:, None] * damage[None, :, None]).sum(-1)
+        b, inhibition, decoder = (part.to(self.precision) for part in (b, inhibition, decoder))
+        t, intake, feedback = (
+            part.to(self.precision)[..., None, None].unbind() for part in (t, intake, feedback)
         )
-        with torch.autocast(
-            x.device.type, enabled=False
-        ):  # pixels need more than bfloat16's 8 bits
-            b = functional.conv2d(padded, encoder)
-        t = (thresholds[:, None] + (response[:, None] * damage[None, :, None]).sum(-1))[
-            ..., None, None
-        ]
-        depth = depth.repeat_interleave(BLOCK, 1).repeat_interleave(BLOCK, 2)[:, None]
-        z, half = (b + t[0]).relu(), b / 2
-        for k, filters in enumerate(inhibition.unbind(), 1):
-            z = torch.where(
-                depth >= k, (half + t[k] + functional.conv2d(z, filters, padding=1)).relu_(), z
-            )
-        return functional.pixel_shuffle(
-            functional.conv2d(z, decoder, padding=1).float(), self.scale
-        )
+        depth = depth.repeat_interleave(BLOCK, 2).repeat_interleave(BLOCK, 3)
+        running = depth > torch.arange(len(intake), device=x.device).view(-1, 1, 1, 1, 1)
+        filters, z = (*inhibition.unbind(), decoder), (b + t[0]).relu()
+        u = functional.conv2d(z, filters[0], padding=1)
+        for each in zip(running, t[1:], intake, feedback, filters[1:], strict=True):
+            u, z, b = self.step(u, z, b, *each)
+        return u
+
+
+def _step(u: Tensor, z: Tensor, b: Tensor, *each: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Shrink, and convolve for the next step. Cut there, its gradient fuses into one kernel."""
+    running, threshold, intake, feedback, filters = each
+    z = torch.where(running, (u + threshold).addcmul(intake, b).relu(), z)
+    return functional.conv2d(z, filters, padding=1), z, b.addcmul(feedback, u)
 
 
 def to_ycbcr(rgb: Tensor) -> Tensor:
@@ -114,7 +131,10 @@ def restore(
         window = blocks.times(BLOCK)
         with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             x = to_ycbcr(sent(converted(padded[window.slices], np.float32)).expand(-1, -1, -1, 3))
-            detail = _loaded(model, device)(x, sent(damage.vector), sent(depth[blocks.slices]))
+            detail = _loaded(model, device)(
+                x, sent(damage.vector), sent(depth[blocks.slices][None])
+            )
+            detail = functional.pixel_shuffle(detail, scale)
             share = (
                 sent(shares[window.slices] / 255)
                 .repeat_interleave(scale, 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Damage:
-    """A model's thresholds respond to the first two; the pre-filter undoes the third."""
+    """The pre-filter undoes most of the last; a model's thresholds respond to all three."""
 
     quantiser: float = 0.0  # the mean of the JPEG luma table, or 0
     noise: float = 0.0  # its standard deviation, in 8-bit grey levels
@@ -21,5 +21,9 @@ class Damage:
 
     @property
     def vector(self) -> np.ndarray:
-        """JPEG, blur and noise. Blur stays 0: claiming it of a sharp picture costs up to 7 dB."""
-        return np.array([self.jpeg, 0, self.noise / 10], np.float32)
+        """JPEG, blur, noise, and how far the picture was from a plain bicubic reduction.
+
+        Blur stays 0: claiming it of a sharp picture costs up to 7 dB.
+        """
+        unusual = min(2 * math.hypot(*self.softening), 1)
+        return np.array([self.jpeg, 0, self.noise / 10, unusual], np.float32)

@@ -38,8 +38,8 @@ def _window(blocks: int) -> np.ndarray:
 def block_depth(
     picture: np.ndarray, model: UnrolledModel, tolerance: float, jpeg: float, workers: Workers
 ) -> np.ndarray:
-    """(detail + JPEG strength) / tolerance, rounded down, and at most the model's steps."""
-    energy = block_detail(picture, workers) + (jpeg + 1e-3)
+    """appetite (detail + JPEG strength) / tolerance, rounded down; at most every step."""
+    energy = (block_detail(picture, workers) + (jpeg + 1e-3)) * float(model.appetite[0])
     return np.minimum(energy / max(tolerance, 1e-9), model.steps).astype(np.int32)
 
 

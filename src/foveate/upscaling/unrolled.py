@@ -2,7 +2,9 @@
 
     b   = encoder * x                          correlation with the low-resolution dictionary
     z_0 = relu(b + t_0)
-    z_k = relu(S_k * z_(k-1) + b/2 + t_k)      one shrinkage step; a 4x4 block stops at its depth
+    u_k = S_k * z_(k-1)                        what the atoms make of each other's codes
+    z_k = relu(u_k + intake_k b + t_k)         one shrinkage step; a 4x4 block stops at its depth
+    b  += feedback_k u_k                       so b remembers what shrinkage forgets
     out = bicubic(x) + shuffle(decoder * z)    synthesis with the high-resolution dictionary
 
 x is full-range YCbCr in -0.5..0.5, with its edge repeated up to whole blocks. Every filter is
@@ -116,6 +118,8 @@ def _job(
         codes,
         _filters(model, picture.shape[2]),
         model.thresholds + (model.response * damage.vector).sum(2),
+        model.intake,
+        model.feedback,
         model.scale,
         area.left,
         area.top,
