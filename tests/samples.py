@@ -97,3 +97,16 @@ def files_in(folder):
 def mean_psnr(name, degradation, options):
     pairs = (make_pair(path, degradation) for path in (DATA / "upscaling" / name).glob("*.png"))
     return np.mean([luma_psnr(pair, enlarged(pair, options)) for pair in pairs])
+
+
+def ball_on_grass(width=120, height=90, radius=24):
+    """A red ball on rough green, and its true alpha."""
+    alpha = disc(width, height, radius)[..., None]
+    rough = np.random.default_rng(0).integers(0, 50, (height, width, 1))
+    picture = alpha * ((200, 30, 20) + rough // 3) + (1 - alpha) * ((0, 140, 0) + rough * (0, 1, 0))
+    return np.rint(picture).astype(np.uint8), alpha[..., 0]
+
+
+def ring_trimap(width=120, height=90, radius=24):
+    inner, outer = (disc(width, height, radius + step) > 0.5 for step in (-4, 4))
+    return (outer * 128 + inner * 127).astype(np.uint8)

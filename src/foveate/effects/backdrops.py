@@ -57,7 +57,7 @@ def receding(ground: np.ndarray, strength: float) -> np.ndarray:
     """Out of focus, greyer and darker."""
     soft = defocused(ground, 0.002 + 0.012 * strength)
     grey = soft.mean(2, keepdims=True)
-    return (soft + min(1.3 * strength, 1) * (grey - soft)) * (1 - 0.35 * strength)
+    return (soft + strength * (grey - soft)) * (1 - 0.25 * strength)
 
 
 def light_beside(cover: np.ndarray, strength: float) -> np.ndarray:

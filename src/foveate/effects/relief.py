@@ -16,6 +16,6 @@ def embossed(picture: np.ndarray, strength: float) -> np.ndarray:
     )
     slope = height[2:, 2:] - height[:-2, :-2]
     # Measured against the picture's own slopes, so that a soft photo shows as much as a crisp one.
-    usual = np.float32(np.percentile(abs(slope[::4, ::4]), 90)) + np.float32(0.01)
+    usual = np.float32(np.percentile(abs(slope[::4, ::4]), 90)) + np.float32(0.03)
     light = STONE + 0.4 * np.tanh(slope * (1.2 * strength / usual))
     return ((1 - TINT) * light + TINT * picture).clip(0, 1)
