@@ -35,8 +35,9 @@ def test_detail_fades_out_past_a_hard_mask_with_no_seam():
     assert np.abs(np.diff(share)).max() < 0.3
 
 
-def test_a_white_mask_is_no_mask():
-    assert np.array_equal(foveate.upscale(PICTURE, mask=BOX | 255), foveate.upscale(PICTURE))
+@pytest.mark.parametrize("mask", [BOX | 255, BOX >= 0, np.ones(BOX.shape, int)])
+def test_a_white_mask_is_no_mask(mask):
+    assert np.array_equal(foveate.upscale(PICTURE, mask=mask), foveate.upscale(PICTURE))
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,8 @@ def figure_in(source: Layer, options: Options, profile: bytes | None) -> Figure 
         from foveate.subject.mattes import from_alpha
 
         colour = from_alpha(colour, resized(mask, source.size, BILINEAR), workers).colour
-    elif options.task != "upscale" or options.effect:
+    elif (options.task != "upscale" or options.effect) and max(mask.size) <= SIDE:
+        # Its steps would show. A larger one has finer parts than a subject is found with.
         sight = Sight.of(source, profile, workers)
         coarse = resized(mask, Layer.of(sight.picture).size, BILINEAR).whole()[..., 0]
         subject = Subject(sight, converted(coarse, np.float32))

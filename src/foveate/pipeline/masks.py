@@ -36,7 +36,10 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
                 return cleaned(alpha, levels, lossy=False)
         grey = _across_colours(layer, np.maximum)
         levels = levels_of(grey)
-        if len(levels) == 2 and levels[0] == 0 and (levels[1] == 1 or layer.colours == 3):
+        all_true = levels == [1] and not from_file
+        if all_true or (
+            len(levels) == 2 and levels[0] == 0 and (levels[1] == 1 or layer.colours == 3)
+        ):
             return grey.mapped(lambda pixels: (pixels > 0) * np.uint8(255))  # a label on black
         if (
             layer.colours == 3
