@@ -17,7 +17,7 @@ from foveate.upscaling.resizing import shrunk
 if TYPE_CHECKING:
     from foveate.subject.descriptors import Descriptors
     from foveate.subject.mattes import Matte
-    from foveate.subject.strokes import Stroke
+    from foveate.subject.strokes import Corrector, Stroke
 
 SIDE = 1024
 
@@ -75,14 +75,15 @@ class Subject:
             self._mattes[source] = matte
         return matte
 
+    @cached_property
+    def corrector(self) -> "Corrector":
+        from foveate.subject.strokes import Corrector
+
+        return Corrector(self.picture, self.sight.descriptors, self.probability)
+
     def corrected(self, strokes: Sequence["Stroke"]) -> "Subject":
         """With brush strokes applied, each to the whole region that looks like it."""
-        from foveate.subject.strokes import corrected
-
-        return replace(
-            self,
-            probability=corrected(self.picture, self.sight.descriptors, self.probability, strokes),
-        )
+        return replace(self, probability=self.corrector.corrected(strokes))
 
 
 def find(source: Layer, options: Options, profile: bytes | None = None) -> Subject:
