@@ -1,0 +1,119 @@
+"""The JSON that goes in and out, from which the OpenAPI description is made."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from foveate.errors import OptionError
+from foveate.geometry import Rectangle, Size
+from foveate.pictures.limits import Limits
+from foveate.pipeline.options import MAX_SIDE
+from foveate.pipeline.previews import Recipe, Shown, View
+from foveate.web.bounds import Bounds
+from foveate.web.names import LONGEST_NAME
+from foveate.web.saves import Save, State
+from foveate.web.settings import Settings, Strict, checked
+
+MOST_STROKES, MOST_POINTS = 200, 1000
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Edge = Annotated[int, Field(ge=0, le=MAX_SIDE)]
+Name = Annotated[
+    str, Field(max_length=LONGEST_NAME, description="What to call it. It is never opened.")
+]
+
+
+class Stroke(Strict):
+    """It corrects the whole region that looks like what it covers."""
+
+    points: list[tuple[Share, Share]] = Field(
+        min_length=1, max_length=MOST_POINTS, description="As shares of the width and height."
+    )
+    keep: bool = Field(description="Whether the region is part of the subject.")
+    radius: float = Field(0.01, gt=0, le=0.1, description="As a share of the width.")
+
+
+class Corrections(Strict):
+    strokes: list[Stroke] = Field([], max_length=MOST_STROKES)
+
+    def recipe(self, settings: Settings, limits: Limits) -> Recipe:
+        options, output = checked(settings, limits)
+        if not self.strokes:
+            return Recipe(options, output)
+        if options.subject is None:
+            raise OptionError("strokes correct a subject, so name one, such as auto")
+        from foveate.subject import strokes
+
+        drawn = (strokes.Stroke(tuple(s.points), s.keep, s.radius) for s in self.strokes)
+        return Recipe(options, output, tuple(drawn))
+
+
+class NamedSettings(Settings):
+    name: Name = "picture"
+
+
+class Wish(Corrections):
+    settings: Settings = Settings()
+
+
+class ViewWish(Wish):
+    layer: Shown = Field("result", description="The subject and the effort are grey pictures.")
+    size: tuple[Edge, Edge] = Field(description="The width and height to bring the whole to.")
+    area: tuple[Edge, Edge, Edge, Edge] | None = Field(
+        None, description="Left, top, right and bottom within that size. The default is all of it."
+    )
+    draft: bool = Field(False, description="A quick likeness, without the solver or matting.")
+
+    @property
+    def view(self) -> View:
+        size = Size(*self.size)
+        area = Rectangle(*self.area) if self.area else size.rectangle
+        return View(self.layer, size, area, self.draft)
+
+
+class Item(Corrections):
+    id: str
+
+
+class SaveWish(Strict):
+    pictures: list[Item] = Field(min_length=1, max_length=Bounds.pictures)
+    settings: Settings = Settings()
+    mask: bool = Field(False, description="Save the subject's mask, instead of the result.")
+
+
+class Choices(BaseModel):
+    subjects: list[str]
+    bounds: Bounds
+
+
+class About(BaseModel):
+    id: str
+    name: str
+    width: int
+    height: int
+    frames: int
+
+
+class Outline(BaseModel):
+    """What saving would give."""
+
+    name: str
+    width: int
+    height: int
+    format: str
+    command: str
+    notes: list[str]
+
+
+class Status(BaseModel):
+    id: str
+    state: State
+    share: float = Field(description="Of the work that is done.")
+    errors: list[str] = Field(description="One for each picture that failed, with its name.")
+    notes: list[str]
+
+    @staticmethod
+    def of(save: Save) -> "Status":
+        state = save.state
+        share = 1 if state == "done" else save.task.share
+        return Status(id=save.id, state=state, share=share, errors=save.errors, notes=save.notes)

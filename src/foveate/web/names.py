@@ -1,0 +1,32 @@
+"""File names from clients. They are only ever text: no file on this machine bears one."""
+
+import re
+from collections.abc import Iterable
+from itertools import count
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+LONGEST_NAME = 255
+# Control codes, halves of characters, and the marks that reverse text to disguise a suffix.
+_UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain_name(name: str) -> str:
+    """Without folders or a drive, so that it stays put when a zip is unpacked."""
+    last = re.split(r"^[A-Za-z]:|[/\\]", name)[-1].replace(":", "_")
+    return _UNSHOWABLE.sub("_", last) if last.strip(". ") else "picture"
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """Case is ignored, as many file systems ignore it."""
+    path, folded = PurePosixPath(name), {other.casefold() for other in taken}
+    names = (name if n == 1 else f"{path.stem} ({n}){path.suffix}" for n in count(1))
+    return next(name for name in names if name.casefold() not in folded)
+
+
+def attachment(name: str) -> dict[str, str]:
+    """RFC 6266, with a plain name first for `curl -OJ`."""
+    plain = re.sub(r"[^\w.() -]", "_", name, flags=re.ASCII)
+    return {
+        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"
+    }

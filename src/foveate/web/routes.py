@@ -1,0 +1,211 @@
+"""The HTTP interface. Every route is a coroutine, so the stores are used by one thread."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
+
+from foveate.errors import naming
+from foveate.pictures.reading import open_picture
+from foveate.pipeline.files import Conversion
+from foveate.pipeline.options import Options, Output
+from foveate.pipeline.plan import Progress
+from foveate.pipeline.previews import Preview, Recipe, View
+from foveate.web import messages
+from foveate.web.bounds import Bounds
+from foveate.web.names import attachment, plain_name
+from foveate.web.queues import Queue
+from foveate.web.refusals import Refusal
+from foveate.web.saves import Order, Save, Saves
+from foveate.web.settings import SUBJECTS, checked, command_line
+from foveate.web.uploads import Upload, Uploads
+
+THUMBNAIL_SIDE = 192
+
+
+@dataclass(frozen=True)
+class Stores:
+    bounds: Bounds
+    uploads: Uploads
+    saves: Saves
+    views: Queue
+    headers: Queue  # so that reading a file's header does not wait behind pixels
+
+
+async def _stores(request: Request) -> Stores:
+    return request.app.state.stores
+
+
+Held = Annotated[Stores, Depends(_stores)]
+
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_TAKES_A_FILE = {"requestBody": {"required": True, "content": {"application/octet-stream": _BYTES}}}
+
+
+def _gives(media_type: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {media_type: _BYTES}}}}
+
+
+router = APIRouter(
+    prefix="/api",
+    responses={
+        "4XX": {"model": Refusal, "description": "Refused"},
+        503: {"model": Refusal, "description": "Busy: try again after `Retry-After` seconds"},
+    },
+)
+
+
+@router.post("/upscale", openapi_extra=_TAKES_A_FILE, **_gives("application/octet-stream"))
+async def upscale(
+    request: Request, held: Held, settings: Annotated[messages.NamedSettings, Query()]
+) -> Response:
+    """One call: the body is a picture file, and the answer is its result."""
+    name, recipe = plain_name(settings.name), Recipe(*checked(settings, held.bounds.limits))
+    held.saves.queue.check_room()
+    async with held.uploads.received(request, name) as path:
+        save = held.saves.start([Order(name, path, recipe)])
+    try:
+        await save.task.result_for(request)
+        return _file_of(save, BackgroundTask(_forget, held.saves, save))
+    except BaseException:
+        held.saves.forget(save)
+        raise
+
+
+@router.get("/choices")
+async def choices(held: Held) -> messages.Choices:
+    """The subjects that can be asked for, and this server's bounds."""
+    return messages.Choices(subjects=list(SUBJECTS), bounds=held.bounds)
+
+
+@router.post("/pictures", status_code=201, openapi_extra=_TAKES_A_FILE)
+async def add_picture(
+    request: Request, held: Held, name: Annotated[messages.Name, Query()] = "picture"
+) -> messages.About:
+    """The body is a picture file. It is kept until it is removed, or its room is needed."""
+    name = plain_name(name)
+    async with held.uploads.received(request, name) as path:
+        with naming(name):
+            reading = held.headers.add(lambda _: open_picture(path, held.bounds.limits).sizes)
+            upload = Upload(name, path, await reading.result_for(request), path.stat().st_size)
+        held.uploads.keep(upload)
+    return _about(upload)
+
+
+@router.get("/pictures/{id}/about")
+async def about_picture(id: str, held: Held) -> messages.About:
+    """Its name and upright size."""
+    return _about(held.uploads[id])
+
+
+@router.delete("/pictures/{id}", status_code=204)
+async def remove_picture(id: str, held: Held) -> None:
+    """Saves that have been started go on."""
+    held.uploads.forget(id)
+
+
+@router.get("/pictures/{id}/thumbnail", **_gives("image/png"))
+async def thumbnail(id: str, request: Request, held: Held) -> Response:
+    """A small copy of the original."""
+    upload = held.uploads[id]
+    size, plain = upload.sizes[0].within(THUMBNAIL_SIDE), Recipe(Options(), Output())
+    passing = Preview(upload.path, held.bounds.limits)  # it displaces no picture in use
+    return await _png(request, held, upload, passing, plain, View("original", size, size.rectangle))
+
+
+@router.post("/pictures/{id}/outline")
+async def outline(id: str, wish: messages.Wish, request: Request, held: Held) -> messages.Outline:
+    """The name, size and command line of the result, from the file's header alone."""
+    upload, recipe = held.uploads[id], wish.recipe(wish.settings, held.bounds.limits)
+
+    def describe(_: Progress) -> messages.Outline:
+        conversion = Conversion.of(upload.path, recipe.options, recipe.output)
+        encoding, notes, mask = conversion.encoding, conversion.notes, None
+        if recipe.strokes:
+            mask = f"{Path(upload.name).stem}_matte.png"
+            notes.append("the command needs your corrected mask; save it from the Subject view")
+        if len(upload.sizes) > 1:
+            notes.append(f"the first of its {len(upload.sizes)} frames is shown, and all are saved")
+        return messages.Outline(
+            name=conversion.name_for(Path(upload.name)),
+            **encoding.sizes[0]._asdict(),
+            format=encoding.format.name,
+            command=command_line(upload.name, wish.settings, mask),
+            notes=notes,
+        )
+
+    with held.uploads.using(upload):
+        return await held.headers.add(describe).result_for(request)
+
+
+@router.post("/pictures/{id}/view", **_gives("image/png"))
+async def view(id: str, wish: messages.ViewWish, request: Request, held: Held) -> Response:
+    """A rectangle at any magnification. At the result's own size, it has the pixels that are saved.
+
+    Closing the connection cancels the work.
+    """
+    upload, recipe = held.uploads[id], wish.recipe(wish.settings, held.bounds.limits)
+    return await _png(request, held, upload, held.uploads.preview(upload), recipe, wish.view)
+
+
+@router.post("/saves", status_code=202)
+async def start_save(wish: messages.SaveWish, held: Held) -> messages.Status:
+    """Start making results at full size. Several go into one zip."""
+    orders = []
+    for item in wish.pictures:
+        upload, recipe = held.uploads[item.id], item.recipe(wish.settings, held.bounds.limits)
+        if wish.mask:
+            recipe = replace(recipe.for_matte, output=Output("png"))
+        orders.append(Order(upload.name, upload.path, recipe))
+    return messages.Status.of(held.saves.start(orders))
+
+
+@router.get("/saves/{id}")
+async def save_status(id: str, held: Held) -> messages.Status:
+    """How far it has come."""
+    return messages.Status.of(held.saves[id])
+
+
+@router.get("/saves/{id}/file", **_gives("application/octet-stream"))
+async def saved_file(id: str, held: Held) -> Response:
+    """The result, once it is done."""
+    return _file_of(held.saves[id])
+
+
+@router.delete("/saves/{id}", status_code=204)
+async def remove_save(id: str, held: Held) -> None:
+    """Cancel it, or remove its result."""
+    held.saves.forget(held.saves[id])
+
+
+def _about(upload: Upload) -> messages.About:
+    size = upload.sizes[0]._asdict()
+    return messages.About(id=upload.id, name=upload.name, frames=len(upload.sizes), **size)
+
+
+async def _png(
+    request: Request, held: Held, upload: Upload, preview: Preview, recipe: Recipe, view: View
+) -> Response:
+    task = held.views.add(lambda progress: preview.png(recipe, view, progress))
+    with held.uploads.using(upload):
+        return Response(await task.result_for(request), media_type="image/png")
+
+
+def _file_of(save: Save, afterwards: BackgroundTask | None = None) -> Response:
+    if save.state == "failed":
+        raise HTTPException(422, "; ".join(save.errors))
+    if save.state != "done":
+        raise HTTPException(409, "that result is not ready")
+    return FileResponse(
+        save.path,
+        headers=attachment(save.name),
+        media_type="application/octet-stream",
+        background=afterwards,
+    )
+
+
+async def _forget(saves: Saves, save: Save) -> None:
+    saves.forget(save)

@@ -1,0 +1,64 @@
+// Where each sheet's pixels come from, and the colours in which grey ones are shown.
+
+import { Sheet } from "./sheet.js";
+
+// What the solver gets through in about a fifth of a second on two cores.
+const QUICK_INPUT = 0.16e6;
+const QUICK_RESULT = 1.5e6;
+
+/** RGBA for each of 256 greys, from colours that are evenly spaced over them. */
+const palette = (...stops) =>
+  new Uint32Array(
+    Uint8ClampedArray.from({ length: 1024 }, (_, index) => {
+      const place = ((index >> 2) / 255) * (stops.length - 1);
+      const [low, high] = [Math.floor, Math.ceil].map((round) => stops[round(place)][index % 4]);
+      return low + (high - low) * (place % 1);
+    }).buffer,
+  );
+
+const PALETTES = {
+  subject: palette([36, 16, 84, 200], [36, 16, 84, 0]),
+  // The legend in style.css has the same colours.
+  effort: palette(
+    [12, 8, 48, 200],
+    [106, 23, 110, 200],
+    [204, 66, 72, 200],
+    [250, 148, 8, 200],
+    [252, 250, 160, 200],
+  ),
+};
+
+function coloured(bitmap, colours) {
+  const canvas = new OffscreenCanvas(bitmap.width, bitmap.height);
+  const context = canvas.getContext("2d", { willReadFrequently: true });
+  context.drawImage(bitmap, 0, 0);
+  const image = context.getImageData(0, 0, bitmap.width, bitmap.height);
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let index = 0; index < pixels.length; index++)
+    pixels[index] = colours[image.data[4 * index]];
+  return createImageBitmap(image);
+}
+
+/** `recipe` is the settings and strokes; `result` is the size that they give. */
+export function sheetOf(picture, layer, recipe = {}, result = picture, similar = null) {
+  const blocks = { width: Math.ceil(picture.width / 4), height: Math.ceil(picture.height / 4) };
+  const { width, height } = { result, effort: blocks }[layer] ?? picture;
+  const quick = Math.min(
+    QUICK_INPUT / (picture.width * picture.height),
+    QUICK_RESULT / (width * height),
+  );
+  const source = {
+    layer,
+    width,
+    height,
+    share: { result: quick, subject: 0.25 }[layer] ?? Infinity,
+    hasDraft: layer === "result" || layer === "subject",
+    async fetch(draft, size, area, signal) {
+      const body = { ...recipe, layer, draft, size, area };
+      const blob = await (await picture.call("POST", "view", body, signal)).blob();
+      const bitmap = await createImageBitmap(blob);
+      return PALETTES[layer] ? coloured(bitmap, PALETTES[layer]) : bitmap;
+    },
+  };
+  return new Sheet(source, similar);
+}

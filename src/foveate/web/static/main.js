@@ -1,0 +1,146 @@
+// The page: whenever a picture, a setting or a stroke changes, `refresh` shows the outcome.
+
+import { call } from "./api.js";
+import { Brush } from "./brush.js";
+import { byId, complain } from "./dom.js";
+import { steer } from "./gestures.js";
+import { sheetOf } from "./layers.js";
+import { save } from "./saving.js";
+import { Settings } from "./settings.js";
+import { Tray } from "./tray.js";
+import { Viewer } from "./viewer.js";
+
+const choices = await (await call("GET", "choices")).json();
+const [views, tools] = [byId("views").elements.view, byId("tools").elements.tool];
+const viewer = new Viewer();
+const settings = new Settings(choices.subjects, refresh);
+const tray = new Tray(choices.bounds, refresh);
+const brush = new Brush(viewer.camera, (stroke) => restroke([...tray.current.strokes, stroke], []));
+
+let shown = {}; // the picture, its outline, and its latest sheet of each layer
+let asking = null;
+let complaint = null;
+
+async function refresh() {
+  const picture = tray.current;
+  if (views.value === "subject" && !settings.values.subject) views.value = "result";
+  showButtons(picture);
+  asking?.abort();
+  if (!picture) return;
+  if (picture !== shown.picture) {
+    shown = { picture, original: sheetOf(picture, "original") };
+    Object.assign(viewer.camera, { chosen: null, result: picture });
+  }
+  const [layer, asked] = [views.value, picture.recipe(settings.values)];
+  const { signal } = (asking = new AbortController());
+  viewer.wait();
+  try {
+    shown.outline = await (await picture.call("POST", "outline", asked, signal)).json();
+  } catch (error) {
+    if (signal.aborted) return;
+    showOutline(picture, null);
+    viewer.show(shown.original, null);
+    return fail(error);
+  }
+  complaint?.remove();
+  showOutline(picture, shown.outline);
+  viewer.camera.result = shown.outline;
+  viewer.stage.dataset.view = layer;
+  brush.strokes = layer === "subject" ? picture.strokes : null;
+  viewer.show(shown.original, sheetFor(layer, asked));
+}
+
+/** A sheet is kept while nothing that it depends on changes. */
+function sheetFor(layer, asked) {
+  const { subject, background, effect, part, strength, format } = asked.settings;
+  const look = JSON.stringify([
+    subject,
+    asked.strokes,
+    layer === "result" && [background, effect, part, strength, format],
+  ]);
+  const key =
+    layer === "subject"
+      ? look
+      : JSON.stringify({ ...asked, settings: { ...asked.settings, strip: 0 } });
+  const last = shown[layer];
+  if (last?.key !== key || last.sheet.failure) {
+    const similar = layer === "result" && last?.look === look ? last.sheet : null;
+    shown[layer] = {
+      key,
+      look,
+      sheet: sheetOf(shown.picture, layer, asked, shown.outline, similar),
+    };
+  }
+  return shown[layer].sheet;
+}
+
+function fail(error) {
+  complaint?.remove();
+  complaint = complain(shown.picture.name)(error);
+}
+
+function showButtons(picture) {
+  document.body.classList.toggle("empty", !picture);
+  byId("name").textContent = byId("name").title = picture?.name ?? "No picture yet";
+  byId("save").disabled = !picture;
+  byId("save-all").hidden = tray.pictures.length < 2;
+  byId("save-all").textContent = `All ${tray.pictures.length} as a zip`;
+  byId("undo").disabled = !picture?.strokes.length;
+  byId("redo").disabled = !picture?.undone.length;
+}
+
+function showOutline(picture, outline) {
+  const size = ({ width, height }) => `${width} × ${height}`;
+  byId("sizes").textContent =
+    size(picture) + (outline ? ` → ${size(outline)} ${outline.format}` : "");
+  byId("command").textContent = outline?.command ?? "";
+  byId("notes").textContent = outline?.notes.map((note) => `Note: ${note}.`).join(" ") ?? "";
+  byId("copy").textContent = "Copy";
+  byId("save").disabled = !outline;
+}
+
+function restroke(strokes, undone) {
+  Object.assign(tray.current, { strokes, undone });
+  brush.strokes = strokes;
+  refresh();
+}
+
+function undo() {
+  const { strokes, undone } = tray.current;
+  if (strokes.length) restroke(strokes.slice(0, -1), [...undone, strokes.at(-1)]);
+}
+
+function redo() {
+  const { strokes, undone } = tray.current;
+  if (undone.length) restroke([...strokes, undone.at(-1)], undone.slice(0, -1));
+}
+
+steer(viewer, brush);
+viewer.ondraw = () => brush.draw();
+viewer.onfailure = fail;
+byId("views").onchange = () => {
+  if (views.value === "subject") settings.needSubject();
+  refresh();
+};
+byId("tools").onchange = () => (brush.tool = tools.value);
+byId("undo").onclick = undo;
+byId("redo").onclick = redo;
+byId("save").onclick = () => save([tray.current], settings.values);
+byId("save-all").onclick = () => save([...tray.pictures], settings.values);
+byId("save-mask").onclick = () => save([tray.current], settings.values, true);
+byId("copy").onclick = async () => {
+  getSelection().selectAllChildren(byId("command"));
+  await navigator.clipboard?.writeText(byId("command").textContent);
+  byId("copy").textContent = navigator.clipboard ? "Copied" : "Press Ctrl+C";
+};
+document.onkeydown = (event) => {
+  if (!brush.strokes || !tray.current || event.target.matches("select, [type=number]")) return;
+  const key = event.key.toLowerCase();
+  if (event.ctrlKey || event.metaKey) {
+    if (key === "z") (event.shiftKey ? redo : undo)();
+  } else {
+    brush.tool = tools.value = { k: "keep", r: "remove", m: "move" }[key] ?? tools.value;
+    brush.draw();
+  }
+};
+document.body.dataset.ready = "";
