@@ -12,7 +12,8 @@ from foveate.geometry import Rectangle
 from foveate.layers import Layer, converted
 from foveate.subject.foreground import unmixed
 from foveate.subject.mattes import refined
-from foveate.subject.matting import closed_form, scaled
+from foveate.subject.matting import closed_form
+from foveate.subject.planes import scaled
 
 MATTING = Path(__file__).parents[2] / "shared" / "data" / "matting"
 

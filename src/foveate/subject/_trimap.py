@@ -1,28 +1,34 @@
-"""Distances across a picture."""
+"""Thin lines in a picture."""
 
 import numpy as np
 
 from foveate.compute.jit import kernel
 
-STRAIGHT, DIAGONAL = np.float32(1), np.float32(2**0.5)
+F32 = np.float32
 
 
 @kernel
-def spread(distance: np.ndarray) -> None:
-    """Lower each value to the least of any other plus the length of a king's path from there.
+def measure_lines(
+    picture: np.ndarray, slopes: np.ndarray, wanted: np.ndarray, side: int, lines: np.ndarray
+) -> None:
+    """For each wanted square cell, the mean height of thin ridges in picture . slope.
 
-    The outermost pixels are a frame, which is read and not written.
+    A pixel's height is over the higher of two pixels on opposite sides of it, so a step has none.
     """
-    height, width = distance.shape
-    for step in (1, -1):
-        for row in range(1, height - 1):
-            y = row if step > 0 else height - 1 - row
-            line, before = distance[y], distance[y - step]
-            for x in range(width - 2):
-                slant = min(before[x], before[x + 2]) + DIAGONAL
-                line[x + 1] = min(line[x + 1], min(slant, before[x + 1] + STRAIGHT))
-            last = line[0]
-            for column in range(1, width - 1):
-                x = column if step > 0 else width - 1 - column
-                last = min(line[x], last + STRAIGHT)
-                line[x] = last
+    height, width, channels = picture.shape
+    for row in range(lines.shape[0]):
+        for column in range(lines.shape[1]):
+            if not wanted[row, column]:
+                continue
+            total = F32(0)
+            for y in range(max(row * side, 2), min((row + 1) * side, height - 2)):
+                for x in range(max(column * side, 2), min((column + 1) * side, width - 2)):
+                    up = down = left = right = F32(0)
+                    for c in range(channels):
+                        slope, here = slopes[row, column, c], picture[y, x, c]
+                        up += slope * (here - picture[y - 2, x, c])
+                        down += slope * (here - picture[y + 2, x, c])
+                        left += slope * (here - picture[y, x - 2, c])
+                        right += slope * (here - picture[y, x + 2, c])
+                    total += max(max(min(up, down), min(left, right)), F32(0))
+            lines[row, column] = total / side**2

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.subject._foreground import relax
-from foveate.subject.matting import scaled
+from foveate.subject.planes import scaled
 
 SMALL, SMALL_SWEEPS = 32, 10  # the side up to which a level gets that many sweeps
 SWEEPS = 4
@@ -40,4 +40,4 @@ def relaxed(picture: np.ndarray, alpha: np.ndarray, start: Colours) -> Colours:
 
 def halved(picture: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     half = [-(-side // 2) for side in alpha.shape]
-    return scaled(picture, *half), scaled(alpha[..., None], *half)[..., 0]
+    return scaled(picture, *half), scaled(alpha, *half)

@@ -8,17 +8,16 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.geometry import Size
 from foveate.layers import Layer, converted
-from foveate.subject.matting import Fit, closed_form, solved
+from foveate.subject.matting import closed_form
 from foveate.subject.sketches import ALONE, Sketch
-from foveate.subject.trimap import UNKNOWN, automatic_trimap, known_and_unknown, outline
+from foveate.subject.snapping import snapped
+from foveate.subject.trimap import UNKNOWN, known_and_unknown
 from foveate.upscaling.resampling import BILINEAR
 from foveate.upscaling.resizing import reduced
 
 COARSE_SIDE = 1024
 WHOLE_PIXELS, WHOLE_UNKNOWN = 4 << 20, 1 << 20  # the most that is solved for at once
 ROWS_PER_SCAN = 256
-
-FIRST = Fit(epsilon=1e-4, tolerance=1e-3, steps=64)
 
 
 @dataclass(frozen=True)
@@ -39,17 +38,13 @@ class Matte:
 def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers: Workers) -> Matte:
     """From the probability that each pixel of `picture` is the subject.
 
-    The picture is the source or a smaller copy, in the same colours; grey may be repeated as RGB.
+    The picture shows the source at its size or smaller, and may be in another colour space.
     """
-    picture = converted(picture[..., : source.channels], np.float32)
-    unknown = automatic_trimap(picture, probability) == UNKNOWN
-    guess = np.where(unknown, probability, probability > 0.5)
-    coarse = solved(picture, guess, unknown, np.full_like(guess, 0.1), FIRST, workers)
-    levels = converted(coarse, np.uint8)
-    sketch, alpha = Sketch(source, picture, coarse), Layer.of(levels[..., None])
+    coarse = snapped(converted(picture, np.float32), probability, workers)
+    alpha = Layer.of(converted(coarse, np.uint8)[..., None])
+    sketch = Sketch(source, _copy(source, alpha.size, workers), coarse)
     if alpha.size != source.size:
-        band = np.where(outline(levels), np.uint8(UNKNOWN), levels)
-        alpha = sketch.alpha_within(lambda window: sketch.enlarged(band, window)[..., 0])
+        alpha = sketch.alpha_along_edge()
     return Matte(alpha, sketch.colour_under(alpha), coarse)
 
 
@@ -63,18 +58,18 @@ def from_trimap(source: Layer, trimap: Layer, workers: Workers) -> Matte:
     if excess <= 1:
         whole = closed_form(source.whole(), trimap.whole()[..., 0], workers)
         return from_alpha(source, Layer.of(converted(whole, np.uint8)[..., None]), workers)
-    size = _within(source.size, max(source.size) / sqrt(excess))
+    size = source.size.scaled(1 / sqrt(excess))
     picture = _copy(source, size, workers)
     solution = closed_form(picture, _smaller_trimap(trimap, size, workers), workers)
     sketch = Sketch(source, picture, solution)
     alpha = sketch.alpha_within(lambda window: trimap.render(window, ALONE)[..., 0])
-    coarse = _copy(Layer.of(solution[..., None]), _within(size, COARSE_SIDE), workers)
+    coarse = _copy(Layer.of(solution[..., None]), size.within(COARSE_SIDE), workers)
     return Matte(alpha, sketch.colour_under(alpha), coarse[..., 0])
 
 
 def from_alpha(source: Layer, alpha: Layer, workers: Workers) -> Matte:
     """The alpha is one uint8 channel at the source's size, and is kept as it is."""
-    size = _within(source.size, COARSE_SIDE)
+    size = source.size.within(COARSE_SIDE)
     coarse = _copy(alpha, size, workers)[..., 0]
     colour = Sketch(source, _copy(source, size, workers), coarse).colour_under(alpha)
     return Matte(alpha, colour, coarse)
@@ -92,7 +87,3 @@ def _smaller_trimap(trimap: Layer, size: Size, workers: Workers) -> np.ndarray:
 
 def _copy(layer: Layer, size: Size, workers: Workers) -> np.ndarray:
     return converted(reduced(layer, size, BILINEAR, workers), np.float32)
-
-
-def _within(size: Size, longest: float) -> Size:
-    return Size(*(max(round(side * min(longest / max(size), 1)), 1) for side in size))

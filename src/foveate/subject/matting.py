@@ -13,7 +13,7 @@ from foveate.compute.memory import aligned
 from foveate.compute.workers import Workers
 from foveate.layers import converted
 from foveate.subject import _matting
-from foveate.upscaling.resampling import BILINEAR, resample, taps
+from foveate.subject.planes import scaled
 
 STEPS_PER_REPORT = 32
 COARSEST = 2000  # unknown pixels that are solved for without a start from a smaller copy
@@ -54,7 +54,7 @@ def _from_coarse(
         inside, outside = _any_of_four(subject), _any_of_four(background)
         small = scaled(picture, *inside.shape)
         coarse = _from_coarse(small, inside & ~outside, outside & ~inside, workers.part(0, 0.2))
-        start = scaled(coarse[..., None], *unknown.shape)[..., 0]
+        start = scaled(coarse, *unknown.shape)
     alpha = np.where(unknown, start, subject)
     pull = np.broadcast_to(np.float32(LEAST_PULL), alpha.shape)
     return solved(picture, alpha, unknown, pull, EXACT, workers.part(0.2, 1))
@@ -92,11 +92,6 @@ def solved(
             break
     _matting.apply_change(runs, state, alpha)
     return alpha
-
-
-def scaled(picture: np.ndarray, height: int, width: int) -> np.ndarray:
-    across = taps(BILINEAR, picture.shape[1], width, 0, width)
-    return resample(picture, across, taps(BILINEAR, len(picture), height, 0, height), Workers())
 
 
 def _any_of_four(mask: np.ndarray) -> np.ndarray:

@@ -12,8 +12,9 @@ from foveate.layers import Layer, converted
 from foveate.subject._foreground import add_detail
 from foveate.subject.foreground import Colours, halved, relaxed, unmixed
 from foveate.subject.matting import Fit, solved
+from foveate.subject.planes import outline
 from foveate.subject.tiles import tiled
-from foveate.subject.trimap import known_and_unknown
+from foveate.subject.trimap import UNKNOWN, known_and_unknown
 from foveate.upscaling.resampling import BICUBIC, BILINEAR, Filter
 from foveate.upscaling.resizing import resized
 
@@ -21,6 +22,9 @@ ALPHA_MARGIN, COLOUR_MARGIN = 12, 4
 DETAIL = Fit(epsilon=1e-6, tolerance=3e-4, steps=32)
 # Towards the carried alpha. It is strong enough that a tile's margin hides its cut.
 PULL = 0.05
+# Grain would leave a veil over the background, and pinholes in the subject.
+GRAIN = 4
+LEVELS = np.r_[[0] * GRAIN, GRAIN : 256 - GRAIN, [255] * GRAIN].astype(np.uint8)
 ALONE = Workers()
 
 
@@ -50,9 +54,15 @@ class Sketch:
             blurry = self.enlarged(self.picture, window, BICUBIC)
             add_detail(pixels, blurry, *self._colours_in(window), unknown, alpha)
             alpha = solved(pixels, alpha, unknown, np.full_like(alpha, PULL), DETAIL, ALONE)
-            return converted(alpha, np.uint8)[..., None]
+            return LEVELS.take(converted(alpha, np.uint8))[..., None]
 
         return tiled(self.source.size, 1, np.dtype(np.uint8), ALPHA_MARGIN, solve)
+
+    def alpha_along_edge(self, also: np.ndarray | bool = False) -> Layer:
+        """Solved for wherever the small alpha varies, and `also` on a mask of its size."""
+        levels = converted(self.alpha, np.uint8)
+        trimap = np.where(outline(levels) | also, np.uint8(UNKNOWN), levels)
+        return self.alpha_within(lambda window: self.enlarged(trimap, window)[..., 0])
 
     def colour_under(self, alpha: Layer) -> Layer:
         """The subject's colour at full size: the last level of foreground estimation."""

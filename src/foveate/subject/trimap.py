@@ -1,39 +1,59 @@
-"""Where a coarse mask is in doubt."""
+"""Where a coarse mask is in doubt: narrowly along hard edges, and widely where there is hair."""
 
 import numpy as np
 
-from foveate.subject._trimap import spread
+from foveate.layers import converted
+from foveate.subject._trimap import measure_lines
+from foveate.subject.foreground import unmixed
+from foveate.subject.planes import distance_to, outline, scaled, smoothed
 
 UNKNOWN = 128
-NARROW = 0.008  # the least reach of the band each way, as a share of the longer side
-SURE = 0.1
-FAR = np.float32(1e6)
+SURE = 0.98  # the probability, of subject or of background, that is taken as known
+NARROW, WIDE = 0.008, 0.08  # the band's reach from the outline, as shares of the longer side
+
+CELLS = 128  # along the longer side of the grid on which hair is looked for
+LEAST_CONTRAST = 0.03  # squared, between the subject's colour and the background's
+FAINTEST = 0.008  # a cell's mean alpha in lines that counts as hair over a clean background
+BUSIER = 3  # times the lines of the background farther out
+FRINGE = 2.5  # cells over which hairiness fades
 
 
 def automatic_trimap(picture: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """uint8 [h, w]: 0 on the background, 255 on the subject and UNKNOWN between."""
-    inside = probability > 0.5
-    near = distance_to(outline(inside)) <= max(NARROW * max(inside.shape), 1)
-    unknown = near | (abs(probability - 0.5) < 0.5 - SURE)
-    return np.where(unknown, np.uint8(UNKNOWN), inside * np.uint8(255))
+    hair = hairiness(converted(picture, np.float32), probability)
+    unknown = in_doubt(probability, scaled(hair, *probability.shape))
+    return np.where(unknown, np.uint8(UNKNOWN), (probability > 0.5) * np.uint8(255))
 
 
-def outline(values: np.ndarray) -> np.ndarray:
-    """The pixels that differ from one beside, above or below them."""
-    edge = np.zeros(values.shape, bool)
-    across, down = values[:, 1:] != values[:, :-1], values[1:] != values[:-1]
-    edge[:, 1:] = across
-    edge[:, :-1] |= across
-    edge[1:] |= down
-    edge[:-1] |= down
-    return edge
+def in_doubt(probability: np.ndarray, hair: np.ndarray) -> np.ndarray:
+    near = distance_to(outline(probability > 0.5)) <= NARROW * max(probability.shape)
+    return near | (abs(probability - 0.5) < SURE - 0.5) | (hair > 0)
 
 
-def distance_to(mask: np.ndarray) -> np.ndarray:
-    """Float32 pixels to the nearest true one, up to 8% too many; FAR if there is none."""
-    framed = np.pad(~mask, 1, constant_values=True) * FAR
-    spread(framed)
-    return framed[1:-1, 1:-1]
+def hairiness(picture: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """On a coarse grid, 1 where strands leave the subject, and 0 away from them.
+
+    Strands are thin lines, nearer to the subject's colour than their surroundings are, that reach
+    out from its edge. Over a background that has such lines of its own, none can be told.
+    """
+    side = max(-(-max(probability.shape) // CELLS), 3)
+    grid = [-(-length // side) for length in probability.shape]
+    cells, reach = scaled(probability, *grid), max(WIDE * max(grid), 2)
+    inside, loose = cells > 0.5, cells < 0.8
+    distance = distance_to(inside)
+    apart = np.subtract(*unmixed(scaled(picture, *grid), inside.astype(np.float32)))
+    slopes = apart / ((apart**2).sum(2, keepdims=True) + LEAST_CONTRAST)
+    lines, seen = np.zeros_like(cells), loose & (distance <= 1.6 * reach)
+    measure_lines(np.require(picture, requirements="CW"), slopes, seen, side, lines)
+
+    beyond = seen & (distance > 0.6 * reach)
+    usual = smoothed(lines * beyond, 0.6 * reach) / (smoothed(beyond, 0.6 * reach) + 1e-4)
+    busy = loose & (smoothed(lines, 0.7) > BUSIER * usual + FAINTEST)
+    rooted = inside.copy()
+    for _ in range(int(reach)):
+        rooted |= busy & (distance_to(rooted) < 1.5)
+    hair = rooted & busy
+    return (FRINGE - distance_to(hair & (smoothed(hair, 1.5) > 0.3))).clip(0, 1)
 
 
 def known_and_unknown(trimap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,50 @@
+"""From the probability that a pixel is the subject to its opacity.
+
+The two differ: where a finder hesitates, the subject is seldom translucent. So matting first
+moves the outline to the edges of the picture, and only hair is then left soft.
+"""
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.layers import Layer, converted
+from foveate.subject.matting import Fit, solved
+from foveate.subject.planes import distance_to, scaled
+from foveate.subject.sketches import Sketch
+from foveate.subject.trimap import SURE, hairiness, in_doubt
+
+SIDE = 384  # of the copy on which the outline is moved; at most half the picture's
+SNAP = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
+PULL, HAIR_PULL = 0.01, 0.003  # towards a probability of a half, and towards any among strands
+STEEPNESS = 3
+HAIR_STEEPNESS = 1.08, 1.6  # below an alpha of a half, and above
+SOLID = 0.9
+
+
+def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> np.ndarray:
+    """Float32 alpha [h, w], for a float32 picture [h, w, channels]."""
+    factor = min(SIDE / max(probability.shape), 0.5)
+    shape = [max(round(side * factor), 1) for side in probability.shape]
+    small, guess = scaled(picture, *shape), scaled(probability, *shape)
+    solid = guess > SOLID
+    if not solid.any() or guess.min() > 1 - SOLID:
+        return _steepened(probability, STEEPNESS)
+
+    hair = scaled(hairiness(picture, probability), *shape)
+    unknown = in_doubt(guess, hair)
+    # The inverse of the probability's variance: the surer the finder, the harder it pulls.
+    pull = PULL / (4 * guess * (1 - guess) + 0.04)
+    pull += (HAIR_PULL - pull) * hair * ~solid
+    alpha = solved(small, np.where(unknown, guess, guess > 0.5), unknown, pull, SNAP, workers)
+    softness = STEEPNESS - np.float32(HAIR_STEEPNESS).take(alpha > 0.5)
+    alpha = _steepened(alpha, STEEPNESS - softness * np.minimum(2 * hair, 1))
+
+    sharp = Sketch(Layer.of(picture), small, alpha).alpha_along_edge((hair > 0.5) & ~solid)
+    alpha = converted(sharp.render(sharp.size.rectangle, workers.silent)[..., 0], np.float32)
+    # A part that is too thin for the small copy stays as it was found.
+    apart = scaled((distance_to(solid) > 2) * np.uint8(255), *probability.shape)
+    return np.maximum(alpha, (probability > SURE) & (apart > 127))
+
+
+def _steepened(alpha: np.ndarray, steepness: np.ndarray | float) -> np.ndarray:
+    return (0.5 + steepness * (alpha - 0.5)).clip(0, 1)
