@@ -95,7 +95,7 @@ def test_training_without_torch_says_what_to_install(tmp_path, monkeypatch):
         (["-o", "in/a.png", "--overwrite"], "named as a picture"),
         (["-o", "mine"], "already exists"),
         (["-o", "m", "--resume"], "--resume needs"),
-        (["-o", "m", "--atoms", "32"], "--start nothing"),
+        (["-o", "m", "--atoms", "32"], "need --minutes"),
     ],
 )
 def test_bad_options_are_refused_before_any_work(tmp_path, arguments, complaint):

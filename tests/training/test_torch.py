@@ -15,7 +15,7 @@ from foveate.upscaling import estimating, evidence
 
 torch = pytest.importorskip("torch", reason="the train extra is not installed")
 
-from foveate.training import descent, estimator  # noqa: E402
+from foveate.training import descent, estimator, stock  # noqa: E402
 from foveate.upscaling import coder  # noqa: E402
 
 SMALL = Lesson(minutes=10, start="nothing", atoms=16, steps=2)
@@ -93,14 +93,39 @@ def test_the_command_trains_for_another_scale_and_leaves_only_the_model(tmp_path
         3,
         "--start",
         "start",
+        "--atoms",
+        32,
         "--general",
         "--minutes",
         0.02,
         cwd=tmp_path,
     )
     assert done.returncode == 0, done.stderr
-    assert foveate.load_model(tmp_path / "m").scale == 3
+    assert foveate.load_model(tmp_path / "m").settings() == {"scale": 3, "atoms": 32, "steps": 3}
     assert [name for name in files_in(tmp_path) if "/" not in name] == ["m", "start"]
+
+
+def test_the_stock_keeps_the_latest_examples_and_turns_their_parts_alike():
+    def delivery(mark):
+        small = torch.zeros(2, 8, 8, 3)
+        original, depth = torch.zeros(2, 16, 16, 3, dtype=torch.uint8), torch.zeros(2, 2, 2)
+        small[:, 1, 5], original[:, 2:4, 10:12], depth[:, 0, 1] = 0.2, 255, 1
+        return [small, original, depth, torch.full((2, 4), mark)]
+
+    torch.manual_seed(0)
+    held = stock.Stock(delivery(1), 2, torch.device("cpu"))
+    assert held.draw(20).damage.unique().tolist() == [1]
+    for mark in (2, 3):
+        held.add(delivery(mark))
+    batch = held.draw(60)
+    assert batch.damage.unique().tolist() == [2, 3]
+    x, missing, depth = (
+        np.array(divmod(part[:, 0].flatten(1).argmax(1).numpy(), part.shape[3]))
+        for part in batch[:3]
+    )
+    assert len(set(zip(*x, strict=True))) == 8
+    assert np.array_equal(missing // 2, x)
+    assert np.array_equal(depth, x // 4)
 
 
 def test_the_estimator_computes_what_its_torch_definition_does():

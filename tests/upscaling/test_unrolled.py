@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import twin
@@ -5,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import difference, photo, random_model
 
+import foveate
 from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.layers import converted
 from foveate.models import bundled_model
+from foveate.models.file import read_arrays
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.depth import block_depth
 from foveate.upscaling.unrolled import restore, sparse_codes
@@ -30,6 +34,17 @@ def solve(picture, model, tolerance=0.0, damage=CLEAN, threads=1, area=None, wei
     )
 
 
+def with_every_array(model):
+    normal, shape = np.random.default_rng(1).normal, (model.steps, model.atoms)
+    return replace(
+        model,
+        response=normal(0, 0.1, model.response.shape),
+        intake=normal(0.5, 0.2, shape),
+        feedback=normal(0, 0.2, shape),
+        appetite=[1.7],
+    )
+
+
 @pytest.mark.parametrize("scale", [2, 3, 4])
 @pytest.mark.parametrize("size", [(1, 1), (1, 7), (9, 1), (2, 3), (4, 4), (5, 8), (67, 54)])
 def test_bundled_models_match_the_twin_up_to_the_borders(scale, size):
@@ -44,12 +59,34 @@ def test_bundled_models_match_the_twin_up_to_the_borders(scale, size):
     steps=st.sampled_from([0, 1, 2, 5, 19]),
     size=st.tuples(st.integers(1, 60), st.integers(1, 30)),
     tolerance=st.sampled_from([0, 0.5, 2]),
-    damage=st.builds(Damage, st.floats(0, 100), st.floats(0, 15)),
+    damage=st.builds(
+        Damage, st.floats(0, 100), st.floats(0, 15), st.tuples(st.floats(-1, 1), st.just(0))
+    ),
 )
 def test_any_shape_of_model_matches_the_twin(scale, atoms, steps, size, tolerance, damage):
-    picture, model = photo(*size), random_model(scale, atoms, steps)
+    picture, model = photo(*size), with_every_array(random_model(scale, atoms, steps))
     expected = twin.upscale(picture / 255, model, tolerance, damage.vector) * 255
     assert difference(solve(picture, model, tolerance, damage), expected).max() < 0.6
+
+
+def test_optional_arrays_are_stored_only_if_they_matter(tmp_path):
+    plain, full = random_model(), with_every_array(random_model())
+    for name, model in (("plain", plain), ("full", full)):
+        foveate.save_model(model, tmp_path / name)
+        loaded = foveate.load_model(tmp_path / name)
+        assert np.array_equal(solve(photo(), loaded, 1), solve(photo(), model, 1))
+    arrays = read_arrays(tmp_path / "plain", "unrolled")[0]
+    assert (len(arrays), arrays["response"].shape[2]) == (5, 3)
+    assert replace(plain, appetite=[2]).digest != plain.digest
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [{"appetite": [0]}, {"intake": np.ones((2, 16))}, {"feedback": np.full((3, 16), np.nan)}],
+)
+def test_optional_arrays_are_checked(arrays):
+    with pytest.raises(foveate.ModelError, match=next(iter(arrays))):
+        replace(random_model(), **arrays)
 
 
 def test_noise_at_full_contrast_matches_the_twin():
@@ -87,7 +124,7 @@ def test_depth_matches_the_twin(size, tolerance):
 
 @pytest.mark.parametrize("size", [(420, 90), (60, 330)])
 def test_threads_change_no_bit_even_when_the_ring_of_codes_wraps(size):
-    picture, model = converted(photo(*size), np.float32), random_model(2, 16, 16)
+    picture, model = converted(photo(*size), np.float32), with_every_array(random_model(2, 16, 16))
     alone = solve(picture, model, 0.5)
     assert difference(alone, twin.upscale(picture, model, 0.5)).max() < 0.1 / 255
     for threads in (2, 3, 7, 16):

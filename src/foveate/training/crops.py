@@ -25,7 +25,7 @@ def tilted(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
     turned = image.rotate(degrees, Image.Resampling.BICUBIC)
     cos, sin = np.cos(np.radians(degrees)), abs(np.sin(np.radians(degrees)))
     size = np.array(image.size)
-    kept = size / (cos + sin * size.max() / size.min())
+    kept = size * (size.min() - 12) / (cos * size.min() + sin * size.max())  # clear of the corners
     return np.asarray(
         turned.resize(
             tuple(np.ceil(kept * random.uniform(0.6, 0.85, 2)).astype(int).tolist()),
