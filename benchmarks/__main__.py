@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, solver
+from benchmarks import commands, matting, product, solver
 from benchmarks.measuring import Bench
 
 QUICK = {
@@ -12,10 +12,16 @@ QUICK = {
     "threads": solver.on_two_threads,
     "estimates": solver.with_estimates,
     "mask": solver.with_a_mask,
+    "matting": matting.against_pymatting,
     "start": commands.starting,
     "photo": commands.one_photo,
 }
-SLOW = {"huge": commands.huge_pictures, "folder": commands.a_folder, "planning": commands.planning}
+SLOW = {
+    "product": product.every_feature,
+    "huge": commands.huge_pictures,
+    "folder": commands.a_folder,
+    "planning": commands.planning,
+}
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
 parser.add_argument(
@@ -38,13 +44,25 @@ parser.add_argument(
     metavar="FILE.onnx",
     help="a real network to time: RGB in 0..1, NCHW, any size",
 )
+parser.add_argument(
+    "--photo", type=Path, metavar="FILE", help="for `product`: 12 megapixels, with a subject"
+)
+parser.add_argument(
+    "--only",
+    action="append",
+    default=[],
+    metavar="FEATURE|SIZE",
+    help="for `product`: such as cutout, 1MP, or one of each",
+)
 arguments = parser.parse_args()
 known = QUICK | SLOW
 names = list(known) if arguments.names == ["all"] else arguments.names or list(QUICK)
 if unknown := set(names) - known.keys():
     parser.error(f"no benchmark is called {unknown.pop()}")
 with tempfile.TemporaryDirectory() as scratch:
-    bench = Bench(arguments.pictures, arguments.peer, Path(scratch))
+    bench = Bench(
+        arguments.pictures, arguments.peer, Path(scratch), arguments.photo, arguments.only
+    )
     for name in names:
         print(f"\n{name}: {known[name].__doc__}", flush=True)
         known[name](bench)

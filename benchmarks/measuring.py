@@ -25,6 +25,8 @@ class Bench:
     folder: Path | None
     peers: list[Path]
     scratch: Path
+    photo: Path | None = None
+    only: Sequence[str] = ()
 
     def pairs(self, scale: int) -> list[Pair]:
         paths = (
@@ -75,13 +77,18 @@ def race(
 _METER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+def printed(*arguments: object) -> list[bytes]:
+    """The lines that a new interpreter prints, and last the meter's."""
+    command = [sys.executable, "-c", _METER, sys.executable, *map(str, arguments)]
+    return subprocess.check_output(command).splitlines()
+
+
 def python(*arguments: object) -> tuple[float, float]:
     """The seconds and peak megabytes of a new interpreter."""
-    command = [sys.executable, "-c", _METER, sys.executable, *map(str, arguments)]
-    seconds, peak = map(float, subprocess.check_output(command).split())
+    seconds, peak = map(float, printed(*arguments)[-1].split())
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6

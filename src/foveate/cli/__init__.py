@@ -11,13 +11,15 @@ import click
 from foveate.cli.console import ExitStatus, Handler, say
 from foveate.cli.effect import effect
 from foveate.cli.evaluate import evaluate
+from foveate.cli.explain import explain
 from foveate.cli.learn import learn
+from foveate.cli.serve import serve
 from foveate.cli.upscale import cutout, upscale
 from foveate.errors import FoveateError, OptionError
 
 
 @click.group(
-    commands=[upscale, cutout, effect, evaluate, learn],
+    commands=[upscale, cutout, effect, explain, evaluate, learn, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="foveate")

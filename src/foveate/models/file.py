@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, Protocol, Self, TypeVar
 
@@ -66,6 +67,15 @@ def read_arrays(path: Path, *kinds: str) -> tuple[Arrays, dict[str, str]]:
             return {name: file.get_tensor(name) for name in names}, metadata
     except (SafetensorError, OSError, TypeError) as error:
         raise ModelError(f"not a readable Foveate model ({error})") from error
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether it starts as a safetensors file does: a length, and then JSON."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(10)[4:] == b'\0\0\0\0{"'
+    return False
 
 
 def _check_kind(metadata: dict[str, str], wanted: tuple[str, ...]) -> None:

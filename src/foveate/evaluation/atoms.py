@@ -1,0 +1,39 @@
+"""What a model has learnt, as pictures."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from foveate.evaluation.panels import Panel, Picture
+from foveate.models import UnrolledModel
+from foveate.models.dictionaries import DictionaryModel, Region
+
+MOST_SHOWN = 256
+
+
+def model_panels(model: Any) -> Iterator[Panel]:
+    if isinstance(model, UnrolledModel):
+        scale = model.scale
+        luma = model.decoder[: scale**2].reshape(scale, scale, model.atoms, 3, 3)
+        # A code at one pixel reaches the result through the filter turned half way round.
+        high = luma[..., ::-1, ::-1].transpose(2, 3, 0, 4, 1).reshape(model.atoms, -1)
+        yield _sheet("Low-resolution atoms", model.encoder[:, 0].reshape(model.atoms, -1))
+        yield _sheet("High-resolution atoms", high)
+    elif isinstance(model, DictionaryModel):
+        for region, high in zip(Region, model.high, strict=False):
+            yield _sheet(f"{region.name.capitalize()} atoms", high)
+
+
+def _sheet(title: str, atoms: np.ndarray) -> Picture:
+    """Square atoms in a grid, each at its own contrast about mid-grey."""
+    shown, side = atoms[:MOST_SHOWN], math.isqrt(atoms.shape[1])
+    columns = math.isqrt(len(shown) - 1) + 1
+    shades = 0.5 + shown / (2 * abs(shown).max(1, keepdims=True) + 1e-12)
+    spare = (0, -len(shown) % columns), (0, 1), (0, 1)
+    cells = np.pad(shades.reshape(-1, side, side), spare, constant_values=1)
+    sheet = cells.reshape(-1, columns, side + 1, side + 1).swapaxes(1, 2)
+    return Picture(
+        f"{title}: {len(shown)} of {len(atoms):,}", sheet.reshape(-1, columns * (side + 1))
+    )
