@@ -23,7 +23,8 @@ def relax(
         (alpha F + (1 - alpha) B - I)^2
         + sum (SMOOTHNESS + |alpha - alpha_j|) ((F - F_j)^2 + (B - B_j)^2).
 
-    Unless `everywhere`, a pixel amid pure subject or background keeps its hidden colour.
+    F is I where alpha is 1. Unless `everywhere`, a pixel amid pure subject or background keeps its
+    hidden colour.
     """
     height, width, channels = picture.shape
     for sweep in range(sweeps):
@@ -38,9 +39,9 @@ def relax(
                 west, east = abs(a - alpha[y, left]), abs(a - alpha[y, right])
                 if north + south + west + east + a * b == 0 and not everywhere:
                     if sweep == 0:
+                        shown = front if b == 0 else back
                         for c in range(channels):
-                            front[y, x, c] = b * front[y, x, c] + a * picture[y, x, c]
-                            back[y, x, c] = a * back[y, x, c] + b * picture[y, x, c]
+                            shown[y, x, c] = picture[y, x, c]
                     continue
                 north, south = north + SMOOTHNESS, south + SMOOTHNESS
                 west, east = west + SMOOTHNESS, east + SMOOTHNESS
@@ -52,7 +53,8 @@ def relax(
                     g = north * back[up, x, c] + south * back[down, x, c]
                     g = mean * (g + west * back[y, left, c] + east * back[y, right, c])
                     unexplained = gain * (picture[y, x, c] - a * f - b * g)
-                    front[y, x, c] = min(max(f + a * unexplained, F32(0)), F32(1))
+                    f = min(max(f + a * unexplained, F32(0)), F32(1))
+                    front[y, x, c] = picture[y, x, c] if b == 0 else f
                     back[y, x, c] = min(max(g + b * unexplained, F32(0)), F32(1))
 
 

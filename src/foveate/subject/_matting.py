@@ -26,11 +26,8 @@ from foveate.compute.lanes import (
 F32 = np.float32
 TAPS, CENTRE = 25, 12
 CHANGE, RESIDUAL, SCALING, PRODUCT, PARTS = range(5)  # of the state
-
-_PITCH = WIDTH + 4
-_PLANE = 5 * _PITCH  # the pixels that a run's stencils reach
-_ALPHA, _INSIDE, _BASIS = 3 * _PLANE, 4 * _PLANE, 5 * _PLANE
-SCRATCH = _BASIS + 27 * WIDTH
+ALPHA, INSIDE, PLANES = 3, 4, 5  # after three of colour
+SCRATCH = 27 * WIDTH
 
 
 @operation
@@ -54,20 +51,6 @@ def find_runs(unknown: np.ndarray, runs: np.ndarray) -> int:
     return count
 
 
-@routine
-def _gather(picture: np.ndarray, alpha: np.ndarray, top: int, left: int, near: Pointer) -> None:
-    """Planes of three colours, of alpha, and of whether a whole window fits around the pixel."""
-    height, width, channels = picture.shape
-    for row in range(5):
-        y = min(max(top + row, 0), height - 1)
-        for column in range(_PITCH):
-            x, at = min(max(left + column, 0), width - 1), row * _PITCH + column
-            for colour in range(3):
-                near[colour * _PLANE + at] = picture[y, x, min(colour, channels - 1)]
-            near[_ALPHA + at] = alpha[y, x]
-            near[_INSIDE + at] = (0 < y < height - 1) & (0 < x < width - 1)
-
-
 @inlined
 def _dot(a: Pointer, b: Pointer) -> Lanes:
     total = splat(0)
@@ -83,19 +66,26 @@ def _take(share: Lanes, a: Pointer, out: Pointer) -> None:
 
 
 @routine
-def _add_window(near: Pointer, row: int, column: int, epsilon: F32, stencil: Pointer) -> None:
-    """Add the row of I - 1/9 - C (C'C + epsilon I)^-1 C' that belongs to the run's pixel.
+def _add_window(
+    corner: Pointer,
+    size: int,
+    pitch: int,
+    place: int,
+    epsilon: F32,
+    basis: Pointer,
+    stencil: Pointer,
+) -> None:
+    """Add the row of I - 1/9 - C (C'C + epsilon I)^-1 C' for the pixel at `place`, 0..8.
 
     C is the window's centred colours. Gram-Schmidt on C over sqrt(epsilon) I keeps the digits
     that inverting C'C in single precision would lose.
     """
-    corner, basis = shifted(near, row * _PITCH + column), shifted(near, _BASIS)
     for colour in range(3):
-        plane, total = shifted(corner, colour * _PLANE), splat(0)
+        plane, total = shifted(corner, colour * size), splat(0)
         for i in range(9):
-            total = total + load(plane, i // 3 * _PITCH + i % 3)
+            total = total + load(plane, i // 3 * pitch + i % 3)
         for i in range(9):
-            centred = fma(F32(-1 / 9), total, load(plane, i // 3 * _PITCH + i % 3))
+            centred = fma(F32(-1 / 9), total, load(plane, i // 3 * pitch + i % 3))
             store(basis, (9 * colour + i) * WIDTH, centred)
     u, v, w = basis, shifted(basis, 9 * WIDTH), shifted(basis, 18 * WIDTH)
     one, ridge = splat(1), splat(epsilon)
@@ -107,18 +97,17 @@ def _add_window(near: Pointer, row: int, column: int, epsilon: F32, stencil: Poi
     vw = _over(_dot(v, w) + ridge * uv * uw, vv)
     _take(vw, v, w)
     ww = _dot(w, w) + ridge * (one + vw * vw + (vw * uv - uw) * (vw * uv - uw))
-    own, inside = (8 - 3 * row - column) * WIDTH, load(corner, _INSIDE + _PITCH + 1)
+    own, inside = place * WIDTH, load(corner, INSIDE * size + pitch + 1)
     a, b, c = _over(load(u, own), uu), _over(load(v, own), vv), _over(load(w, own), ww)
     for i in range(9):
-        at, tap = i * WIDTH, ((row + i // 3) * 5 + column + i % 3) * WIDTH
+        at, tap = i * WIDTH, (i // 3 * 5 + i % 3) * WIDTH
         affinity = splat(1 / 9) + a * load(u, at) + b * load(v, at) + c * load(w, at)
         store(stencil, tap, load(stencil, tap) - inside * affinity)
 
 
 @kernel
 def assemble(
-    picture: np.ndarray,
-    alpha: np.ndarray,
+    planes: np.ndarray,
     unknown: np.ndarray,
     pull: np.ndarray,
     epsilon: float,
@@ -127,22 +116,30 @@ def assemble(
     state: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
-    """The system (L + diag(pull)) change = -L alpha. `stencils` and `state` come zeroed."""
-    near = address(scratch)
+    """The system (L + diag(pull)) change = -L alpha. `stencils` and `state` come zeroed.
+
+    The planes are colours, alpha, and 1 where a whole window fits around the pixel. They have a
+    border of 2, and WIDTH more on the right.
+    """
+    size, pitch, basis = planes[0].size, planes.shape[2], address(scratch)
     for run in range(len(runs)):
         y, x = runs[run, 0], runs[run, 1]
         stencil = shifted(address(stencils), run * TAPS * WIDTH)
         own = shifted(address(state), run * PARTS * WIDTH)
-        _gather(picture, alpha, y - 2, x - 2, near)
-        for window in range(9):
-            _add_window(near, window // 3, window % 3, F32(epsilon), stencil)
+        near = shifted(address(planes), y * pitch + x)
+        for row in range(3):
+            for column in range(3):
+                corner, place = shifted(near, row * pitch + column), 8 - 3 * row - column
+                taps = shifted(stencil, (5 * row + column) * WIDTH)
+                _add_window(corner, size, pitch, place, F32(epsilon), basis, taps)
+        alpha = shifted(near, ALPHA * size)
         # Rows sum to zero, so the diagonal and the residual follow from the other taps.
         store(stencil, CENTRE * WIDTH, splat(0))
-        diagonal, residual, middle = splat(0), splat(0), load(near, _ALPHA + 2 * _PITCH + 2)
+        diagonal, residual, middle = splat(0), splat(0), load(alpha, 2 * pitch + 2)
         for tap in range(TAPS):
             weight = load(stencil, tap * WIDTH)
             diagonal = diagonal - weight
-            step = middle - load(near, _ALPHA + tap // 5 * _PITCH + tap % 5)
+            step = middle - load(alpha, tap // 5 * pitch + tap % 5)
             residual = residual + weight * step
         store(stencil, CENTRE * WIDTH, diagonal)
         store(own, RESIDUAL * WIDTH, residual)
@@ -175,7 +172,7 @@ def descend(
     """Steps of conjugate gradients, scaled by the diagonal, until the error is at most `goal`.
 
     The error is the scaled square of the residual; the one passed is what the last call returned,
-    or infinity. `direction` is the picture with a border of 2, and WIDTH more on the right.
+    or infinity. `direction` is a bordered plane, at first of zeros.
     """
     pitch, origin = direction.shape[1], address(direction)
     centre, count = 2 * pitch + 2, len(runs)

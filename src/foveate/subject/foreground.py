@@ -11,7 +11,7 @@ from foveate.subject._foreground import relax
 from foveate.subject.planes import scaled
 
 SMALL, SMALL_SWEEPS = 32, 10  # the side up to which a level gets that many sweeps
-SWEEPS = 4
+SWEEPS = 2
 SPREADING = 128  # the side up to which colours spread beyond the edge
 
 

@@ -78,11 +78,13 @@ def solved(
     runs = runs[: _matting.find_runs(unknown, runs)]
     stencils, state = (aligned(len(runs) * n * WIDTH) for n in (_matting.TAPS, _matting.PARTS))
     scratch = aligned(_matting.SCRATCH)
-    colours, pull = (
-        np.require(a, np.float32, "CW") for a in (converted(picture, np.float32), pull)
-    )
-    _matting.assemble(colours, alpha, unknown, pull, fit.epsilon, runs, stencils, state, scratch)
-    direction = np.zeros((height + 4, width + 4 + WIDTH), np.float32)
+    planes = np.zeros((_matting.PLANES, height + 4, width + 4 + WIDTH), np.float32)
+    inner = planes[:, 2 : height + 2, 2 : width + 2]
+    inner[:3], inner[_matting.ALPHA] = converted(picture, np.float32).transpose(2, 0, 1), alpha
+    inner[_matting.INSIDE, 1:-1, 1:-1] = 1
+    pull = np.require(pull, np.float32, "CW")
+    _matting.assemble(planes, unknown, pull, fit.epsilon, runs, stencils, state, scratch)
+    direction = np.zeros(planes.shape[1:], np.float32)
     error, goal = np.inf, float(fit.tolerance**2 * np.count_nonzero(unknown))
     for done in range(0, fit.steps, STEPS_PER_REPORT):
         workers.report(done / fit.steps)

@@ -15,10 +15,9 @@ from foveate.subject.matting import Fit, solved
 from foveate.subject.planes import outline
 from foveate.subject.tiles import tiled
 from foveate.subject.trimap import UNKNOWN, known_and_unknown
-from foveate.upscaling.resampling import BICUBIC, BILINEAR, Filter
-from foveate.upscaling.resizing import resized
+from foveate.upscaling.resampling import BICUBIC, BILINEAR, Filter, Taps, resample, taps
 
-ALPHA_MARGIN, COLOUR_MARGIN = 12, 4
+MARGIN = 12
 DETAIL = Fit(epsilon=1e-6, tolerance=3e-4, steps=32)
 # Towards the carried alpha. It is strong enough that a tile's margin hides its cut.
 PULL = 0.05
@@ -56,7 +55,7 @@ class Sketch:
             alpha = solved(pixels, alpha, unknown, np.full_like(alpha, PULL), DETAIL, ALONE)
             return LEVELS.take(converted(alpha, np.uint8))[..., None]
 
-        return tiled(self.source.size, 1, np.dtype(np.uint8), ALPHA_MARGIN, solve)
+        return tiled(self.source.size, 1, np.dtype(np.uint8), MARGIN, solve)
 
     def alpha_along_edge(self, also: np.ndarray | bool = False) -> Layer:
         """Solved for wherever the small alpha varies, and `also` on a mask of its size."""
@@ -76,17 +75,22 @@ class Sketch:
             if opacity.min() == 255:
                 return pixels
             exact = converted(pixels, np.float32), converted(opacity[..., 0], np.float32)
-            front = relaxed(*exact, self._colours_in(window)).front
-            return np.where(opacity == 255, pixels, converted(front, source.dtype))
+            return converted(relaxed(*exact, self._colours_in(window)).front, source.dtype)
 
-        return tiled(source.size, source.channels, source.dtype, COLOUR_MARGIN, solve)
+        return tiled(source.size, source.channels, source.dtype, 0, solve)
 
     def enlarged(
         self, small: np.ndarray, window: Rectangle, shape: Filter = BILINEAR
     ) -> np.ndarray:
         """A window of an array that is stretched over the source, as [h, w, channels]."""
-        layer = resized(Layer.of(np.atleast_3d(small)), self.source.size, shape)
-        return np.require(layer.render(window, ALONE), requirements="CW")
+        (width, height), (rows, columns) = self.source.size, window.slices
+        across = taps(shape, small.shape[1], width, 0, width)
+        down = taps(shape, len(small), height, 0, height)
+        across, down = (
+            Taps(*(part[columns] for part in across)),
+            Taps(*(part[rows] for part in down)),
+        )
+        return resample(np.atleast_3d(small), across, down, ALONE)
 
     def _colours_in(self, window: Rectangle) -> Colours:
         return Colours(*(self.enlarged(part, window) for part in self._colours))

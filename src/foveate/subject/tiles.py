@@ -10,6 +10,7 @@ from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer
 
 SIDE = 192
+TILES_PER_REPORT = 64
 KEPT_BYTES = 48 << 20
 
 
@@ -39,12 +40,13 @@ def tiled(
             part = area.relative_to(square).grown(0, square.size)
             out[shared.slices] = pixels(square)[part.slices]
 
-        cells = area.cells(SIDE)
-        for y in range(cells.top, cells.bottom):
-            workers.report((y - cells.top) / cells.size.height)
-            workers.each(
-                fill, [Rectangle(x, y, x + 1, y + 1) for x in range(cells.left, cells.right)]
-            )
+        left, top, right, bottom = area.cells(SIDE)
+        cells = [
+            Rectangle(x, y, x + 1, y + 1) for y in range(top, bottom) for x in range(left, right)
+        ]
+        for done in range(0, len(cells), TILES_PER_REPORT):
+            workers.report(done / len(cells))
+            workers.each(fill, cells[done : done + TILES_PER_REPORT])
         return out
 
     return Layer(size, channels, dtype, render)
