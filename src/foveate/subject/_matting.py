@@ -5,8 +5,6 @@ vectors of stencil, and one vector in each part of the solver's state. Its known
 scaling of 0, so they never move.
 """
 
-from typing import Any
-
 import numpy as np
 
 from foveate.compute.jit import inlined, kernel, routine
@@ -17,22 +15,17 @@ from foveate.compute.lanes import (
     address,
     fma,
     load,
-    operation,
     shifted,
     splat,
     store,
 )
+from foveate.subject._functions import quotient
 
 F32 = np.float32
 TAPS, CENTRE = 25, 12
 CHANGE, RESIDUAL, SCALING, PRODUCT, PARTS = range(5)  # of the state
 ALPHA, INSIDE, PLANES = 3, 4, 5  # after three of colour
 SCRATCH = 27 * WIDTH
-
-
-@operation
-def _over(_: Any, above: Any, below: Any) -> Any:
-    return above(above, below), lambda c, builder, s, args: builder.fdiv(*args)
 
 
 @kernel
@@ -90,15 +83,15 @@ def _add_window(
     u, v, w = basis, shifted(basis, 9 * WIDTH), shifted(basis, 18 * WIDTH)
     one, ridge = splat(1), splat(epsilon)
     uu = _dot(u, u) + ridge
-    uv, uw = _over(_dot(u, v), uu), _over(_dot(u, w), uu)
+    uv, uw = quotient(_dot(u, v), uu), quotient(_dot(u, w), uu)
     _take(uv, u, v)
     _take(uw, u, w)
     vv = _dot(v, v) + ridge * (one + uv * uv)
-    vw = _over(_dot(v, w) + ridge * uv * uw, vv)
+    vw = quotient(_dot(v, w) + ridge * uv * uw, vv)
     _take(vw, v, w)
     ww = _dot(w, w) + ridge * (one + vw * vw + (vw * uv - uw) * (vw * uv - uw))
     own, inside = place * WIDTH, load(corner, INSIDE * size + pitch + 1)
-    a, b, c = _over(load(u, own), uu), _over(load(v, own), vv), _over(load(w, own), ww)
+    a, b, c = quotient(load(u, own), uu), quotient(load(v, own), vv), quotient(load(w, own), ww)
     for i in range(9):
         at, tap = i * WIDTH, (i // 3 * 5 + i % 3) * WIDTH
         affinity = splat(1 / 9) + a * load(u, at) + b * load(v, at) + c * load(w, at)
