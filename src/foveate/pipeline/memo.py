@@ -23,7 +23,7 @@ class Memo(Generic[Value]):
 
     def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
         with self._lock:
-            slot = self._slots[key] = self._slots.pop(key, None) or _Slot()
+            slot = self._slots[key] = self._slots.pop(key, _Slot())
             if len(self._slots) > self._room:
                 del self._slots[next(iter(self._slots))]
         with slot.lock:

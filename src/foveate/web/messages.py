@@ -30,11 +30,11 @@ class Stroke(Strict):
         min_length=1, max_length=MOST_POINTS, description="As shares of the width and height."
     )
     keep: bool = Field(description="Whether the region is part of the subject.")
-    radius: float = Field(0.01, gt=0, le=0.1, description="As a share of the width.")
+    radius: float = Field(default=0.01, gt=0, le=0.1, description="As a share of the width.")
 
 
 class Corrections(Strict):
-    strokes: list[Stroke] = Field([], max_length=MOST_STROKES)
+    strokes: list[Stroke] = Field(default=[], max_length=MOST_STROKES)
 
     def recipe(self, settings: Settings, limits: Limits) -> Recipe:
         options, output = checked(settings, limits)
@@ -44,7 +44,7 @@ class Corrections(Strict):
             raise OptionError("strokes correct a subject, so name one, such as auto")
         from foveate.subject import strokes
 
-        drawn = (strokes.Stroke(tuple(s.points), s.keep, s.radius) for s in self.strokes)
+        drawn = (strokes.Stroke(**dict(stroke)) for stroke in self.strokes)
         return Recipe(options, output, tuple(drawn))
 
 
@@ -57,12 +57,17 @@ class Wish(Corrections):
 
 
 class ViewWish(Wish):
-    layer: Shown = Field("result", description="The subject and the effort are grey pictures.")
+    layer: Shown = Field(
+        default="result", description="The subject and the effort are grey pictures."
+    )
     size: tuple[Edge, Edge] = Field(description="The width and height to bring the whole to.")
     area: tuple[Edge, Edge, Edge, Edge] | None = Field(
-        None, description="Left, top, right and bottom within that size. The default is all of it."
+        default=None,
+        description="Left, top, right and bottom within that size. The default is all of it.",
     )
-    draft: bool = Field(False, description="A quick likeness, without the solver or matting.")
+    draft: bool = Field(
+        default=False, description="A quick likeness, without the solver or matting."
+    )
 
     @property
     def view(self) -> View:
@@ -78,7 +83,7 @@ class Item(Corrections):
 class SaveWish(Strict):
     pictures: list[Item] = Field(min_length=1, max_length=Bounds.pictures)
     settings: Settings = Settings()
-    mask: bool = Field(False, description="Save the subject's mask, instead of the result.")
+    mask: bool = Field(default=False, description="Save the subject's mask, instead of the result.")
 
 
 class Choices(BaseModel):

@@ -39,8 +39,9 @@ class Task(Generic[Result]):
         """Cancelled if the client hangs up first. The request's body must have been read."""
         finished = asyncio.wrap_future(self.future)
         hung_up = asyncio.ensure_future(_hang_up(request))
+        either: list[asyncio.Future] = [finished, hung_up]
         try:
-            await asyncio.wait([finished, hung_up], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         finally:
             hung_up.cancel()
             if finished.cancel():

@@ -27,23 +27,29 @@ class Strict(BaseModel):
 class Settings(Strict):
     """Each means what the command's option of that name does."""
 
-    scale: float | None = Field(None, description="Any factor up to 64. The default is 2.")
-    width: int | None = Field(None, description="The result's width, instead of a scale.")
-    height: int | None = Field(None, description="Its height. With both, it fits within them.")
+    scale: float | None = Field(default=None, description="Any factor up to 64. The default is 2.")
+    width: int | None = Field(default=None, description="The result's width, instead of a scale.")
+    height: int | None = Field(
+        default=None, description="Its height. With both, it fits within them."
+    )
     effort: Effort = "balanced"
-    sharpness: float | Literal["auto"] = Field("auto", description="From -1 to 1.")
-    denoise: float | Literal["auto"] = Field("auto", description="In 8-bit levels, up to 50.")
+    sharpness: float | Literal["auto"] = Field(default="auto", description="From -1 to 1.")
+    denoise: float | Literal["auto"] = Field(
+        default="auto", description="In 8-bit levels, up to 50."
+    )
     deblock: Literal["auto", "table", "0"] = "auto"
-    subject: SubjectName | None = Field(None, description="Only the subject is restored.")
+    subject: SubjectName | None = Field(default=None, description="Only the subject is restored.")
     background: Annotated[str, Field(max_length=40)] = Field(
-        "soft", description="soft, blur, transparent, or a colour such as white or #336699."
+        default="soft", description="soft, blur, transparent, or a colour such as white or #336699."
     )
     effect: Literal["zoom-blur", "pop-up", "emboss"] | None = None
-    strength: float = Field(Effect.strength, description="Of the effect, from 0 to 1.")
-    part: Literal["background", "subject"] = Field("background", description="What to emboss.")
+    strength: float = Field(default=Effect.strength, description="Of the effect, from 0 to 1.")
+    part: Literal["background", "subject"] = Field(
+        default="background", description="What to emboss."
+    )
     format: Literal["jpeg", "png", "webp", "tiff", "avif"] | None = None
-    quality: int | None = Field(None, description="From 1 to 100, for JPEG, WebP and AVIF.")
-    strip: bool = Field(False, description="Leave out all metadata but colour.")
+    quality: int | None = Field(default=None, description="From 1 to 100, for JPEG, WebP and AVIF.")
+    strip: bool = Field(default=False, description="Leave out all metadata but colour.")
 
     @property
     def given(self) -> dict[str, Any]:

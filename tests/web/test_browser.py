@@ -1,0 +1,257 @@
+"""The page, in headless Chromium."""
+
+import base64
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+from samples import as_viewed, difference, photo
+from web.serving import FOUND, MISSED, at, encoded, opened, two_balls, until
+
+from foveate.pictures import profiles
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the page's tests need chromium on the PATH")
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser, site):
+    """Script errors, and requests to anywhere else, fail the test."""
+    page, errors, requests = browser.new_page(viewport={"width": 900, "height": 660}), [], []
+    page.set_default_timeout(60_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(site.address)
+    page.wait_for_selector("body[data-ready]")
+    yield page
+    page.close()
+    assert not errors
+    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
+
+
+def pick(page, files):
+    given = [
+        {"name": name, "mimeType": "image/png", "buffer": data} for name, data in files.items()
+    ]
+    page.set_input_files("#picker", given)
+
+
+def settle(page):
+    page.evaluate("new Promise(requestAnimationFrame)")
+    expect(page.locator("#stage")).to_have_attribute("data-state", "exact")
+
+
+def drawn(page, canvas="over"):
+    """The part of a canvas that has anything on it."""
+    settle(page)
+    address = page.evaluate(f"document.getElementById('{canvas}').toDataURL()")
+    image = opened(base64.b64decode(address.partition(",")[2]))
+    return image.crop(image.getbbox())
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        page.press(button, "Enter")
+    return download.value
+
+
+def place_on_screen(page, shares):
+    box = page.locator("#paper").bounding_box()
+    return box["x"] + shares[0] * box["width"], box["y"] + shares[1] * box["height"]
+
+
+def test_what_is_shown_is_what_is_downloaded(page):
+    sideways = Image.Exif()
+    sideways[274] = 6
+    wide = profiles.matrix_profile(profiles.P3, None)
+    pick(page, {"cat.png": encoded(photo(120, 90), exif=sideways, icc_profile=wide)})
+    settle(page)
+    page.get_by_label("3×").check()  # noqa: RUF001
+    shown = drawn(page)
+    expect(page.locator("#command")).to_have_text("foveate upscale cat.png --scale 3")
+    download = downloaded(page, "#save")
+    result = Image.open(download.path())
+    assert (download.suggested_filename, result.size) == ("cat_x3.png", (270, 360))
+    assert difference(shown.convert("RGB"), as_viewed(result)).max() <= 2  # two colour engines
+    assert difference(shown.convert("RGB"), result).max() > 5
+
+
+def test_a_large_picture_is_drafted_then_exact_wherever_it_is_panned(page):
+    wishes = []
+    page.on("request", lambda r: r.url.endswith("view") and wishes.append(r.post_data_json))
+    pick(page, {"large.png": encoded(photo(700, 500))})
+    page.get_by_label("Fast").check()
+    settle(page)
+    assert next(wish for wish in wishes if wish["layer"] == "result")["draft"]
+    result = np.array(Image.open(downloaded(page, "#save").path()))
+
+    wishes.clear()
+    page.press("#stage", "1")
+    width, height = drawn(page).size
+    asked = [wish["area"] for wish in wishes if wish["layer"] == "result"]
+    assert sum((r - left) * (b - top) for left, top, r, b in asked) < 1.15 * width * height
+    left, top = (1400 - width) // 2 + 80, (1000 - height) // 2 + 50
+    page.keyboard.press("ArrowRight")
+    page.mouse.move(100, 300)
+    page.mouse.down()
+    page.mouse.move(100, 250)
+    page.mouse.up()
+    window = result[top : top + height, left : left + width]
+    assert difference(drawn(page).convert("RGB"), window).max() == 0
+
+    for _ in range(3):
+        page.keyboard.press("+")
+    expect(page.locator("#zoom")).to_have_text("800%")
+    row = np.array(drawn(page))[9]
+    edges = np.flatnonzero(np.diff(row, axis=0).any(1))
+    assert len(edges) > 20
+    assert len(set(edges % 8)) == 1  # every pixel is a square
+
+
+def test_the_divider_follows_the_pointer_and_the_keys(page):
+    pick(page, {"cat.png": encoded(photo(200, 150))})
+    page.get_by_label("Fast").check()
+    after, before = (np.array(drawn(page, canvas))[..., :3] for canvas in ("over", "under"))
+    assert difference(after, before).mean() > 0.5
+
+    def on_screen():
+        box = page.locator("#paper").bounding_box()
+        return np.array(opened(page.screenshot(clip=box)).convert("RGB"))[:60]
+
+    divider = page.get_by_role("slider", name="Divider")
+    divider.hover()
+    page.mouse.down()
+    page.mouse.move(29, 300)
+    page.mouse.up()
+    expect(divider).to_have_attribute("aria-valuenow", "5")
+    assert difference(on_screen(), after[1:61, 1:-1]).max() == 0
+    divider.press("End")
+    assert difference(on_screen(), before[1:61, 1:-1]).max() == 0
+
+
+def test_a_stroke_changes_the_mask_and_can_be_undone(page, half_blind):
+    def dimmed():
+        overlay = drawn(page)
+        return [at(overlay, place)[3] > 100 for place in (FOUND, (0.73, 0.65))]
+
+    pick(page, {"balls.png": encoded(two_balls())})
+    page.check("[name=view][value=subject]")
+    assert dimmed() == [False, True]
+    page.mouse.move(*place_on_screen(page, (0.7, 0.5)))
+    page.mouse.down()
+    page.mouse.move(*place_on_screen(page, (0.76, 0.5)), steps=3)
+    page.mouse.up()
+    assert dimmed() == [False, False]
+    expect(page.locator("#command")).to_contain_text("--mask balls_matte.png")
+    assert at(Image.open(downloaded(page, "#save-mask").path()), MISSED) == 255
+
+    page.keyboard.press("Control+z")
+    assert dimmed() == [False, True]
+    page.keyboard.press("Control+Shift+z")
+    assert dimmed() == [False, False]
+
+    page.focus("#stage")  # and the same by keyboard, starting where the pointer was
+    page.keyboard.press("r")
+    for _ in range(9):
+        page.keyboard.press("ArrowLeft")
+    page.keyboard.press("Shift+ArrowLeft")
+    assert dimmed() == [True, False]
+
+    page.check("[name=background][value=transparent]")
+    result = Image.open(downloaded(page, "#save").path())
+    assert [at(result, place)[3] for place in (FOUND, MISSED)] == [0, 255]
+
+
+def test_bad_files_are_named_and_names_stay_text(page):
+    marked = "<img src=x onerror=document.title=1>"
+    pick(page, {f"{marked}.txt": b"words", "cut.png": encoded()[:-900], f"{marked}.png": encoded()})
+    messages = page.get_by_role("alert")
+    expect(messages).to_contain_text(f"{marked}.txt: is not a JPEG, PNG")
+    expect(messages).to_contain_text("cut.png: is damaged")
+    page.get_by_label(f"{marked}.png", exact=True).click()
+    settle(page)
+    expect(page.locator("#name")).to_have_text(f"{marked}.png")
+    expect(page.locator("#command")).to_contain_text(f"'{marked}.png'")
+    assert page.locator("img[src=x]").count() == 0
+
+
+def test_dropped_and_pasted_pictures_are_saved_as_one_zip(page, site):
+    arrive = """([kind, name, bytes]) => {
+        const files = new DataTransfer();
+        files.items.add(new File([Uint8Array.from(bytes)], name));
+        const Event = kind === "drop" ? DragEvent : ClipboardEvent;
+        document.dispatchEvent(new Event(kind, { dataTransfer: files, clipboardData: files }));
+    }"""
+    with page.expect_response("**/api/pictures?*") as upload:
+        page.evaluate(arrive, ["drop", "a.png", list(encoded())])
+    page.evaluate(arrive, ["paste", "b.png", list(encoded())])
+    expect(page.locator("#thumbnails img[src]")).to_have_count(2)
+    site.client.delete(f"/api/pictures/{upload.value.json()['id']}")  # as when the store is full
+    with zipfile.ZipFile(downloaded(page, "#save-all").path()) as archive:
+        assert archive.namelist() == ["a_x2.png", "b_x2.png"]
+
+
+def test_stale_views_and_cancelled_saves_stop_on_the_server(page, held):
+    pick(page, {"cat.png": encoded()})
+    until(lambda: page.title() and held.started == 1)
+    page.get_by_label("Best").check()
+    until(lambda: (held.started, held.stopped) == (2, 1))
+    page.click("#save")
+    expect(page.locator("#progress-text")).to_contain_text("50%")
+    page.keyboard.press("Enter")  # the focus is on Cancel
+    until(lambda: held.stopped == 2)
+    expect(page.locator("#save")).to_be_focused()
+    held.go.set()
+    settle(page)
+
+
+def test_it_fits_a_narrow_window_in_light_and_dark(page, half_blind):
+    page.set_viewport_size({"width": 340, "height": 640})
+    pick(page, {"a long name " * 9 + ".png": encoded(two_balls())})
+    page.check("[name=view][value=subject]")
+    settle(page)
+    outside = """[...document.querySelectorAll("button, label, select, code")]
+        .map((control) => [control.outerHTML, control.getBoundingClientRect()])
+        .filter(([, box]) => box.left < 0 || box.right > innerWidth)"""
+    assert page.evaluate(outside) == []
+    corners = {}
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        corners[scheme] = opened(page.screenshot()).getpixel((2, 2))[0]
+    assert corners["dark"] < 60 < 200 < corners["light"]
+
+
+def test_a_page_from_another_origin_can_neither_embed_nor_send(browser, site, site_with):
+    target = site_with()
+    thumbnail = f"{target.address}/api/pictures/{target.upload()}/thumbnail"
+    page = browser.new_page(bypass_csp=True)
+    attempt = """async ([thumbnail, inbox, bytes]) => {
+        const body = Uint8Array.from(bytes);
+        await fetch(inbox, { method: "POST", mode: "no-cors", body }).catch(() => {});
+        const image = Object.assign(new Image(), { src: thumbnail });
+        return image.decode().then(() => true, () => false);
+    }"""
+    for origin, embedded, files in ((site, False, 1), (target, True, 2)):
+        page.goto(f"{origin.address}/api/choices")
+        arguments = [thumbnail, f"{target.address}/api/pictures", list(encoded())]
+        assert page.evaluate(attempt, arguments) == embedded
+        assert len(list(target.folder.iterdir())) == files
+    page.close()

@@ -1,0 +1,168 @@
+"""The preview, the saved file and the command agree."""
+
+import io
+import shlex
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from samples import as_viewed, difference, disc, photo, psnr
+from web.serving import FOUND, GRASS, KEEP_MISSED, MISSED, at, encoded, opened, two_balls
+
+from foveate.cli import command
+from foveate.pictures import profiles
+from foveate.pipeline import previews
+from foveate.pipeline.masks import mask_for
+
+SIDEWAYS = Image.Exif()
+SIDEWAYS[274] = 6
+P3 = profiles.matrix_profile(profiles.P3, None)
+FILES = {
+    "turned.jpg": encoded(photo(), "JPEG", quality=40, exif=SIDEWAYS, icc_profile=P3),
+    "clear.png": encoded(np.dstack([photo(), (disc(48, 40, 15) * 255).astype(np.uint8)])),
+    "grey.png": encoded(photo()[..., 1]),
+    "deep.png": encoded(photo()[..., 1].astype(np.uint16) * 250),
+    "moving.gif": encoded(
+        photo(), "GIF", save_all=True, append_images=[Image.fromarray(photo()[::-1])]
+    ),
+    "balls.png": encoded(two_balls()),
+}
+CASES = [
+    ("turned.jpg", {"format": "png"}),
+    ("turned.jpg", {"width": 101, "effort": "fast", "deblock": "0", "format": "tiff"}),
+    ("clear.png", {"scale": 3, "sharpness": -0.5, "strip": True}),
+    ("grey.png", {"scale": 0.5}),
+    ("deep.png", {"effort": "best", "denoise": 5}),
+    ("moving.gif", {}),
+    ("balls.png", {"subject": "auto"}),
+    ("balls.png", {"subject": "auto", "background": "transparent"}),
+    ("balls.png", {"subject": "auto", "background": "#336699", "scale": 1}),
+    ("balls.png", {"effect": "pop-up", "strength": 0.8}),
+    ("balls.png", {"effect": "emboss", "part": "subject", "background": "blur"}),
+]
+
+
+def run_line(line):
+    command.main(shlex.split(line)[1:], standalone_mode=False)
+
+
+@pytest.mark.parametrize(("name", "settings"), CASES)
+def test_the_page_and_its_command_line_give_one_result(
+    site, half_blind, tmp_path, monkeypatch, name, settings
+):
+    id = site.upload(FILES[name], name)
+    outline = site.outline(id, settings=settings)
+    data = site.save(id, settings=settings)[1].content
+    at_once = site.client.post(
+        "/api/upscale", params=settings | {"name": name}, content=FILES[name]
+    )
+    monkeypatch.chdir(tmp_path)
+    Path(name).write_bytes(FILES[name])
+    run_line(outline["command"])
+    assert data == at_once.content == Path(outline["name"]).read_bytes()
+
+    result, size = opened(data), (outline["width"], outline["height"])
+    assert result.size == size
+    area = (3, 5, size[0] - 7, size[1])
+    part = site.view(id, size, settings=settings, area=area)
+    assert part.info.get("icc_profile") == result.info.get("icc_profile")
+    assert difference(as_viewed(part), as_viewed(result.crop(area))).max() == 0
+
+
+def test_the_original_is_upright_and_in_its_profile(site):
+    image = site.view(site.upload(FILES["turned.jpg"]), (40, 48), layer="original")
+    assert image.info["icc_profile"] == P3
+    assert psnr(image, np.rot90(opened(FILES["turned.jpg"]), -1)) > 45
+
+
+def test_what_a_jpeg_flattens_is_flattened_in_the_preview(site):
+    id, settings = site.upload(FILES["clear.png"]), {"format": "jpeg"}
+    assert "flattened on white" in site.outline(id, settings=settings)["notes"][0]
+    for draft in (False, True):
+        image = site.view(id, (96, 80), settings=settings, draft=draft)
+        assert image.getpixel((0, 0)) == (255, 255, 255)
+
+
+@pytest.mark.parametrize("name", ["balls.png", "clear.png"])
+def test_a_distant_view_is_the_result_reduced(site, monkeypatch, name):
+    monkeypatch.setattr(previews, "STRIP_PIXELS", 3000)
+    id = site.upload(FILES[name])
+    expected = opened(site.save(id)[1].content).resize((37, 29), Image.LANCZOS)
+    assert psnr(as_viewed(site.view(id, (37, 29))), as_viewed(expected)) > 42
+
+
+@pytest.mark.parametrize("settings", [{"background": "blur"}, {"effect": "pop-up"}])
+def test_a_draft_is_a_likeness_of_the_result(site, half_blind, settings):
+    id, settings = site.upload(encoded(two_balls(320, 200))), settings | {"subject": "auto"}
+    draft, exact = (site.view(id, (160, 100), settings=settings, draft=d) for d in (True, False))
+    assert psnr(draft, exact) > psnr(site.view(id, (160, 100), layer="original"), exact) + 6
+
+
+def test_effort_goes_where_there_is_detail(site):
+    picture = photo(128, 64)
+    picture[:, 64:] = 90
+    id = site.upload(encoded(picture))
+    effort = np.array(site.view(id, (32, 16), layer="effort"))
+    assert effort[:, :14].mean() > 40 > effort[:, 19:].max()
+    assert np.array(site.view(id, (32, 16), layer="effort", settings={"scale": 0.5})).max() == 0
+
+
+def test_a_corrected_mask_is_saved_and_serves_the_command(site, half_blind, tmp_path, monkeypatch):
+    id = site.upload(FILES["balls.png"], "balls.png")
+    wish = {"settings": {"subject": "auto", "background": "white"}, "strokes": [KEEP_MISSED]}
+    before = site.view(id, (160, 100), layer="subject")
+    assert [at(before, place) for place in (FOUND, MISSED, GRASS)] == [255, 0, 0]
+    answer = site.save(id, mask=True, **wish)[1]
+    mask = opened(answer.content)
+    assert [at(mask, place) for place in (FOUND, (0.73, 0.65), GRASS)] == [255, 255, 0]
+    assert difference(mask, site.view(id, (160, 100), layer="subject", **wish)).max() == 0
+    result = opened(site.save(id, **wish)[1].content)
+    assert difference(result, site.view(id, (320, 200), **wish)).max() == 0
+
+    monkeypatch.chdir(tmp_path)
+    Path("balls.png").write_bytes(FILES["balls.png"])
+    Path(name := answer.headers["content-disposition"].split('"')[1]).write_bytes(answer.content)
+    assert mask_for(Path("balls.png"), Path()) == Path(name)  # as `learn subject` pairs them
+    run_line(site.outline(id, **wish)["command"])
+    assert psnr(Image.open("balls_x2.png"), result) > 33
+
+
+def test_where_nothing_is_found_a_stroke_can_say_what_to_keep(site, half_blind):
+    picture = two_balls()
+    picture[:, :80] = picture[0, 0]
+    id, wish = site.upload(encoded(picture), "one.png"), {"settings": {"subject": "auto"}}
+    assert site.save(id, **wish)[0]["errors"] == ["one.png: no subject found"]
+    assert np.array(site.view(id, (160, 100), layer="subject", **wish)).max() == 0
+    assert at(site.view(id, (160, 100), layer="subject", strokes=[KEEP_MISSED], **wish), MISSED)
+
+
+def test_strokes_are_refused_for_an_animation(site, half_blind):
+    wish = {"settings": {"subject": "auto"}, "strokes": [KEEP_MISSED]}
+    status, _ = site.save(site.upload(FILES["moving.gif"], "moving.gif"), **wish)
+    assert status["errors"][0].startswith("moving.gif: has several frames")
+
+
+def test_a_damaged_picture_is_named_and_spares_the_others(site):
+    good, cut = site.upload(), site.upload(encoded()[:-900], "cut.png")
+    status, answer = site.save(cut, good)
+    assert [error.split(",")[0] for error in status["errors"]] == ["cut.png: is damaged"]
+    with zipfile.ZipFile(io.BytesIO(answer.content)) as archive:
+        assert archive.namelist() == ["photo_x2.png"]
+        assert archive.read("photo_x2.png") == site.save(good)[1].content
+    status, answer = site.save(cut, cut)
+    assert (status["state"], answer.status_code) == ("failed", 422)
+
+
+def test_a_raw_file_is_not_mistaken_for_its_thumbnail(site):
+    answer = site.client.post("/api/pictures?name=a.NEF", content=encoded(format="TIFF"))
+    assert answer.json()["detail"].startswith("a.NEF: is a camera RAW file")
+
+
+def test_openapi_describes_every_call(site):
+    paths = site.client.get("/openapi.json").json()["paths"]
+    assert all(call["description"] for path in paths.values() for call in path.values())
+    one_call = paths["/api/upscale"]["post"]
+    assert {"name", "scale", "subject"} <= {given["name"] for given in one_call["parameters"]}
+    assert list(one_call["requestBody"]["content"]) == ["application/octet-stream"]
