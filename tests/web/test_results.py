@@ -40,7 +40,7 @@ CASES = [
     ("balls.png", {"subject": "auto", "background": "transparent"}),
     ("balls.png", {"subject": "auto", "background": "#336699", "scale": 1}),
     ("balls.png", {"effect": "pop-up", "strength": 0.8}),
-    ("balls.png", {"effect": "emboss", "part": "subject", "background": "blur"}),
+    ("balls.png", {"effect": "emboss", "part": "subject"}),
 ]
 
 

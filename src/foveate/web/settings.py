@@ -64,6 +64,8 @@ def checked(settings: Settings, limits: Limits) -> tuple[Options, Output]:
         "part" in given and settings.effect != "emboss"
     ):
         raise OptionError("strength is for an effect, and part for emboss")
+    if settings.effect and "background" in given:
+        raise OptionError("give an effect or a background, but not both")
     if settings.effect:
         given["name"] = settings.effect
         given["effect"] = taken(Effect, given)
