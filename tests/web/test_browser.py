@@ -47,11 +47,11 @@ def page(browser, site):
     assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
 
 
-def pick(page, files):
+def pick(page, files, picker="#picker"):
     given = [
         {"name": name, "mimeType": "image/png", "buffer": data} for name, data in files.items()
     ]
-    page.set_input_files("#picker", given)
+    page.set_input_files(picker, given)
 
 
 def settle(page):
@@ -178,6 +178,17 @@ def test_a_stroke_changes_the_mask_and_can_be_undone(page, half_blind):
     page.check("[name=background][value=transparent]")
     result = Image.open(downloaded(page, "#save").path())
     assert [at(result, place)[3] for place in (FOUND, MISSED)] == [0, 255]
+
+
+def test_the_subject_is_put_on_a_second_picture(page, half_blind):
+    pick(page, {"balls.png": encoded(two_balls())})
+    page.select_option("[name=effect]", "compose")
+    pick(page, {"wall.png": encoded(photo(60, 90))}, "#onto-picker")
+    page.get_by_label("Down").press("Home")
+    expect(page.locator("#command")).to_contain_text("--onto wall.png --position 0.5 0")
+    shown = drawn(page).convert("RGB")
+    assert shown.size == drawn(page, "under").size == (120, 180)
+    assert difference(shown, Image.open(downloaded(page, "#save").path())).max() == 0
 
 
 def test_bad_files_are_named_and_names_stay_text(page):

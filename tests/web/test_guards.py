@@ -85,13 +85,13 @@ def test_with_a_token_nothing_is_answered_without_it(site_with):
     "setting", ["mask", "trimap", "model", "onto", "subject", "background", "effect", "format"]
 )
 def test_no_setting_names_a_path_or_address(site, tmp_path, setting):
-    id = site.upload()
+    id, rest = site.upload(), {"effect": "compose"} if setting == "onto" else {}
     for place in (str(saved(tmp_path / "private.png")), f"{site.address}/static/icon.svg"):
         answers = [
-            site.client.post("/api/upscale", params={setting: place}, content=encoded()),
-            site.start(id, settings={setting: place}),
+            site.client.post("/api/upscale", params=rest | {setting: place}, content=encoded()),
+            site.start(id, settings=rest | {setting: place}),
         ]
-        assert [answer.status_code for answer in answers] == [422, 422]
+        assert {answer.status_code for answer in answers} <= {404, 422}
 
 
 def test_a_name_is_never_opened(site, tmp_path):

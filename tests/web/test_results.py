@@ -71,6 +71,23 @@ def test_the_page_and_its_command_line_give_one_result(
     assert difference(as_viewed(part), as_viewed(result.crop(area))).max() == 0
 
 
+def test_a_subject_goes_onto_another_upload(site, half_blind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ids = {}
+    for name in ("balls.png", "turned.jpg", "moving.gif"):
+        Path(name).write_bytes(FILES[name])
+        ids[name] = site.upload(FILES[name], name)
+    id = ids["balls.png"]
+    settings = {"effect": "compose", "onto": ids["turned.jpg"], "position": (0.4, 0.5), "size": 0.5}
+    run_line(site.outline(id, settings=settings)["command"])
+    assert site.save(id, settings=settings)[1].content == Path("balls_compose.png").read_bytes()
+    result = Image.open("balls_compose.png")
+    assert difference(site.view(id, (80, 96), settings=settings), result).max() == 0
+    assert psnr(site.view(id, (80, 96), settings=settings, draft=True), result) > 27
+    (error,) = site.save(id, settings=settings | {"onto": ids["moving.gif"]})[0]["errors"]
+    assert error.startswith("balls.png: moving.gif: has 2 frames")
+
+
 def test_the_original_is_upright_and_in_its_profile(site):
     image = site.view(site.upload(FILES["turned.jpg"]), (40, 48), layer="original")
     assert image.info["icc_profile"] == P3

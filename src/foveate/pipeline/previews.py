@@ -22,7 +22,7 @@ from foveate.pipeline.files import Conversion
 from foveate.pipeline.memo import Memo
 from foveate.pipeline.options import Options, Output
 from foveate.pipeline.plan import Plan, Progress
-from foveate.pipeline.subjects import Sight, Subject, find_in
+from foveate.pipeline.subjects import SIDE, Sight, Subject, find_in
 from foveate.upscaling.resampling import BILINEAR, LANCZOS
 from foveate.upscaling.resizing import STRIP_PIXELS, resized
 
@@ -149,8 +149,11 @@ class Preview:
                 conversion = self._with_subject(conversion, recipe)
             if draft is None:
                 return conversion.plan(self._frame(self._rgb(conversion)))
-            options = replace(conversion.options, scale=1, width=None, height=None)
-            copy = self._copy(self._rgb(conversion), draft)
+            options, size = replace(conversion.options, scale=1, width=None, height=None), draft
+            if not options.is_sized_by_source:
+                options = replace(options, scale=None, width=draft.width)
+                size = conversion.picture.sizes[0].within(SIDE)
+            copy = self._copy(self._rgb(conversion), size)
             return replace(conversion, options=options).plan(copy, solve=False)
 
         return self._plans.get((recipe, draft, matte), make)

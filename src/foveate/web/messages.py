@@ -1,5 +1,6 @@
 """The JSON that goes in and out, from which the OpenAPI description is made."""
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -7,12 +8,14 @@ from pydantic import BaseModel, Field
 from foveate.errors import OptionError
 from foveate.geometry import Rectangle, Size
 from foveate.pictures.limits import Limits
+from foveate.pipeline.files import Conversion
 from foveate.pipeline.options import MAX_SIDE
 from foveate.pipeline.previews import Recipe, Shown, View
 from foveate.web.bounds import Bounds
 from foveate.web.names import LONGEST_NAME
-from foveate.web.saves import Save, State
-from foveate.web.settings import Settings, Strict, checked
+from foveate.web.saves import Order, Save, State
+from foveate.web.settings import Settings, StoredSettings, Strict, checked, command_line
+from foveate.web.uploads import Upload
 
 MOST_STROKES, MOST_POINTS = 200, 1000
 
@@ -36,8 +39,8 @@ class Stroke(Strict):
 class Corrections(Strict):
     strokes: list[Stroke] = Field(default=[], max_length=MOST_STROKES)
 
-    def recipe(self, settings: Settings, limits: Limits) -> Recipe:
-        options, output = checked(settings, limits)
+    def recipe(self, settings: Settings, limits: Limits, onto: Upload | None) -> Recipe:
+        options, output = checked(settings, limits, onto.path if onto else None)
         if not self.strokes:
             return Recipe(options, output)
         if options.subject is None:
@@ -53,7 +56,7 @@ class NamedSettings(Settings):
 
 
 class Wish(Corrections):
-    settings: Settings = Settings()
+    settings: StoredSettings = StoredSettings()
 
 
 class ViewWish(Wish):
@@ -82,7 +85,7 @@ class Item(Corrections):
 
 class SaveWish(Strict):
     pictures: list[Item] = Field(min_length=1, max_length=Bounds.pictures)
-    settings: Settings = Settings()
+    settings: StoredSettings = StoredSettings()
     mask: bool = Field(default=False, description="Save the subject's mask, instead of the result.")
 
 
@@ -108,6 +111,24 @@ class Outline(BaseModel):
     format: str
     command: str
     notes: list[str]
+
+    @staticmethod
+    def of(order: Order, settings: Settings) -> "Outline":
+        upload, recipe = order.upload, order.recipe
+        conversion = Conversion.of(upload.path, recipe.options, recipe.output)
+        notes, files = conversion.notes, {"onto": order.onto.name} if order.onto else {}
+        if recipe.strokes:
+            files["mask"] = f"{Path(upload.name).stem}_{recipe.for_matte.options.label}.png"
+            notes.append("the command needs your corrected mask; save it from the Subject view")
+        if len(upload.sizes) > 1:
+            notes.append(f"the first of its {len(upload.sizes)} frames is shown, and all are saved")
+        return Outline(
+            name=conversion.name_for(Path(upload.name)),
+            **conversion.encoding.sizes[0]._asdict(),
+            format=conversion.encoding.format.name,
+            command=command_line(upload.name, settings, files),
+            notes=notes,
+        )
 
 
 class Status(BaseModel):

@@ -1,7 +1,6 @@
 """The HTTP interface. Every route is a coroutine, so the stores are used by one thread."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
@@ -10,9 +9,7 @@ from starlette.background import BackgroundTask
 
 from foveate.errors import naming
 from foveate.pictures.reading import open_picture
-from foveate.pipeline.files import Conversion
 from foveate.pipeline.options import Options, Output
-from foveate.pipeline.plan import Progress
 from foveate.pipeline.previews import Preview, Recipe, View
 from foveate.web import messages
 from foveate.web.bounds import Bounds
@@ -20,7 +17,7 @@ from foveate.web.names import attachment, plain_name
 from foveate.web.queues import Queue
 from foveate.web.refusals import Refusal
 from foveate.web.saves import Order, Save, Saves
-from foveate.web.settings import SUBJECTS, checked, command_line
+from foveate.web.settings import SUBJECTS, StoredSettings, checked
 from foveate.web.uploads import Upload, Uploads
 
 THUMBNAIL_SIDE = 192
@@ -33,6 +30,10 @@ class Stores:
     saves: Saves
     views: Queue
     headers: Queue  # so that reading a file's header does not wait behind pixels
+
+    def order(self, id: str, corrections: messages.Corrections, settings: StoredSettings) -> Order:
+        onto = None if settings.onto is None else self.uploads[settings.onto]
+        return Order(self.uploads[id], corrections.recipe(settings, self.bounds.limits, onto), onto)
 
 
 async def _stores(request: Request) -> Stores:
@@ -66,7 +67,7 @@ async def upscale(
     name, recipe = plain_name(settings.name), Recipe(*checked(settings, held.bounds.limits))
     held.saves.queue.check_room()
     async with held.uploads.received(request, name) as path:
-        save = held.saves.start([Order(name, path, recipe)])
+        save = held.saves.start([Order(Upload(name, path), recipe)])
     try:
         await save.task.result_for(request)
         return _file_of(save, BackgroundTask(_forget, held.saves, save))
@@ -113,32 +114,18 @@ async def thumbnail(id: str, request: Request, held: Held) -> Response:
     upload = held.uploads[id]
     size, plain = upload.sizes[0].within(THUMBNAIL_SIDE), Recipe(Options(), Output())
     passing = Preview(upload.path, held.bounds.limits)  # it displaces no picture in use
-    return await _png(request, held, upload, passing, plain, View("original", size, size.rectangle))
+    return await _png(
+        request, held, Order(upload, plain), passing, View("original", size, size.rectangle)
+    )
 
 
 @router.post("/pictures/{id}/outline")
 async def outline(id: str, wish: messages.Wish, request: Request, held: Held) -> messages.Outline:
     """The name, size and command line of the result, from the file's header alone."""
-    upload, recipe = held.uploads[id], wish.recipe(wish.settings, held.bounds.limits)
-
-    def describe(_: Progress) -> messages.Outline:
-        conversion = Conversion.of(upload.path, recipe.options, recipe.output)
-        encoding, notes, mask = conversion.encoding, conversion.notes, None
-        if recipe.strokes:
-            mask = f"{Path(upload.name).stem}_matte.png"
-            notes.append("the command needs your corrected mask; save it from the Subject view")
-        if len(upload.sizes) > 1:
-            notes.append(f"the first of its {len(upload.sizes)} frames is shown, and all are saved")
-        return messages.Outline(
-            name=conversion.name_for(Path(upload.name)),
-            **encoding.sizes[0]._asdict(),
-            format=encoding.format.name,
-            command=command_line(upload.name, wish.settings, mask),
-            notes=notes,
-        )
-
-    with held.uploads.using(upload):
-        return await held.headers.add(describe).result_for(request)
+    order = held.order(id, wish, wish.settings)
+    with held.uploads.using(order.upload, order.onto):
+        reading = held.headers.add(lambda _: messages.Outline.of(order, wish.settings))
+        return await reading.result_for(request)
 
 
 @router.post("/pictures/{id}/view", **_gives("image/png"))
@@ -147,19 +134,18 @@ async def view(id: str, wish: messages.ViewWish, request: Request, held: Held) -
 
     Closing the connection cancels the work.
     """
-    upload, recipe = held.uploads[id], wish.recipe(wish.settings, held.bounds.limits)
-    return await _png(request, held, upload, held.uploads.preview(upload), recipe, wish.view)
+    order = held.order(id, wish, wish.settings)
+    return await _png(request, held, order, held.uploads.preview(order.upload), wish.view)
 
 
 @router.post("/saves", status_code=202)
 async def start_save(wish: messages.SaveWish, held: Held) -> messages.Status:
     """Start making results at full size. Several go into one zip."""
-    orders = []
-    for item in wish.pictures:
-        upload, recipe = held.uploads[item.id], item.recipe(wish.settings, held.bounds.limits)
-        if wish.mask:
-            recipe = replace(recipe.for_matte, output=Output("png"))
-        orders.append(Order(upload.name, upload.path, recipe))
+    orders = [held.order(item.id, item, wish.settings) for item in wish.pictures]
+    if wish.mask:
+        orders = [
+            Order(o.upload, replace(o.recipe.for_matte, output=Output("png"))) for o in orders
+        ]
     return messages.Status.of(held.saves.start(orders))
 
 
@@ -187,10 +173,10 @@ def _about(upload: Upload) -> messages.About:
 
 
 async def _png(
-    request: Request, held: Held, upload: Upload, preview: Preview, recipe: Recipe, view: View
+    request: Request, held: Stores, order: Order, preview: Preview, view: View
 ) -> Response:
-    task = held.views.add(lambda progress: preview.png(recipe, view, progress))
-    with held.uploads.using(upload):
+    task = held.views.add(lambda progress: preview.png(order.recipe, view, progress))
+    with held.uploads.using(order.upload, order.onto):
         return Response(await task.result_for(request), media_type="image/png")
 
 

@@ -11,23 +11,31 @@ from fastapi import HTTPException
 
 from foveate.atomic import writing_to
 from foveate.compute.workers import Workers
-from foveate.errors import FoveateError, OutputError, naming
+from foveate.errors import FoveateError, OutputError
 from foveate.pictures.limits import Limits
 from foveate.pipeline.plan import Progress
 from foveate.pipeline.previews import Preview, Recipe
 from foveate.web.bounds import Bounds
 from foveate.web.names import unused_name
 from foveate.web.queues import Queue, Task
-from foveate.web.uploads import discard, new_id
+from foveate.web.uploads import Upload, discard, naming_uploads, new_id
 
 State = Literal["waiting", "running", "done", "failed"]
 
 
 @dataclass(frozen=True)
 class Order:
-    name: str
-    path: Path
+    upload: Upload
     recipe: Recipe
+    onto: Upload | None = None
+
+    def linked_into(self, folder: Path) -> "Order":
+        upload, recipe = self.upload.linked_into(folder), self.recipe
+        if self.onto is None:
+            return Order(upload, recipe)
+        onto = self.onto.linked_into(folder)
+        options = recipe.options.with_files({"onto": onto.path})
+        return Order(upload, replace(recipe, options=options), onto)
 
 
 @dataclass
@@ -71,14 +79,14 @@ class Save:
                     discard(path)
 
     def _convert(self, order: Order, target: Path, limits: Limits, progress: Progress) -> str:
-        with naming(order.name), target.open("w+b") as file:
+        with naming_uploads(order.upload, order.onto), target.open("w+b") as file:
             try:
-                conversion = Preview(order.path, limits).conversion(order.recipe)
+                conversion = Preview(order.upload.path, limits).conversion(order.recipe)
                 conversion.run(file, progress)
             except MemoryError:
                 raise OutputError("out of memory") from None
-        self.notes += [f"{order.name}: {note}" for note in conversion.notes]
-        return conversion.name_for(Path(order.name))
+        self.notes += [f"{order.upload.name}: {note}" for note in conversion.notes]
+        return conversion.name_for(Path(order.upload.name))
 
     def _zip(self, orders: Sequence[Order], limits: Limits, listener: Workers) -> str:
         """A picture that fails does not stop the others."""
@@ -110,10 +118,7 @@ class Saves:
         save = Save(self._folder / new_id())
         with writing_to("the result"):
             save.folder.mkdir()
-            links = [save.folder / f"{n}{order.path.suffix}" for n, order in enumerate(orders)]
-            for link, order in zip(links, orders, strict=True):
-                link.hardlink_to(order.path)
-        linked = [replace(order, path=link) for link, order in zip(links, orders, strict=True)]
+            linked = [order.linked_into(save.folder) for order in orders]
         save.task = self.queue.add(lambda progress: save.run(linked, self._bounds.limits, progress))
         self._kept[save.id] = save
         return save

@@ -2,6 +2,7 @@
 
 import shlex
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,6 +13,7 @@ from foveate.pipeline.effect import Effect
 from foveate.pipeline.options import Effort, Options, Output, taken
 
 CLASSES = ()
+EFFECT_SETTINGS = {"part": "emboss", "onto": "compose", "position": "compose", "size": "compose"}
 SUBJECTS = ("auto", *CLASSES)
 
 if TYPE_CHECKING:
@@ -42,7 +44,9 @@ class Settings(Strict):
     background: Annotated[str, Field(max_length=40)] = Field(
         default="soft", description="soft, blur, transparent, or a colour such as white or #336699."
     )
-    effect: Literal["zoom-blur", "pop-up", "emboss"] | None = None
+    effect: Literal["zoom-blur", "pop-up", "emboss", "compose"] | None = Field(
+        default=None, description="compose is for stored pictures, not for the one call."
+    )
     strength: float = Field(default=Effect.strength, description="Of the effect, from 0 to 1.")
     part: Literal["background", "subject"] = Field(
         default="background", description="What to emboss."
@@ -54,42 +58,56 @@ class Settings(Strict):
     @property
     def given(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
-        return self.model_dump(include=set(Settings.model_fields), exclude_defaults=True)
+        return self.model_dump(exclude={"name"}, exclude_defaults=True)
+
+
+class StoredSettings(Settings):
+    """With those of compose, which needs a second picture."""
+
+    onto: str | None = Field(default=None, description="The id of the picture to go onto.")
+    position: tuple[float, float] | None = Field(
+        default=None, description="Of the subject's middle, as shares of the width and height."
+    )
+    size: float = Field(default=Effect.size, description="The share within which the subject fits.")
 
 
 @lru_cache(maxsize=64)  # the same objects, by which a preview knows what it has already made
-def checked(settings: Settings, limits: Limits) -> tuple[Options, Output]:
+def checked(settings: Settings, limits: Limits, onto: Path | None = None) -> tuple[Options, Output]:
+    """`onto` is the stored picture whose id the settings give."""
     given = settings.given
-    if ("strength" in given and not settings.effect) or (
-        "part" in given and settings.effect != "emboss"
-    ):
-        raise OptionError("strength is for an effect, and part for emboss")
-    if settings.effect and "background" in given:
-        raise OptionError("give an effect or a background, but not both")
+    for name, effect in EFFECT_SETTINGS.items():
+        if name in given and settings.effect != effect:
+            raise OptionError(f"{name} is for the effect {effect}")
     if settings.effect:
-        given["name"] = settings.effect
+        if "background" in given:
+            raise OptionError("give an effect or a background, but not both")
+        given |= {"name": settings.effect, "onto": onto}
         given["effect"] = taken(Effect, given)
+    elif "strength" in given:
+        raise OptionError("strength is for an effect")
     if settings.deblock == "0":
         given["deblock"] = 0
     output = taken(Output, given)
     return Options(**given, limits=limits), output
 
 
-def command_line(name: str, settings: Settings, mask: str | None) -> str:
-    """For a POSIX shell in the picture's folder. A saved `mask` stands in for strokes."""
-    given = settings.given
+def command_line(name: str, settings: Settings, files: dict[str, str]) -> str:
+    """For a POSIX shell in the picture's folder. `files` may name `onto`, and a saved `mask`."""
+    given = settings.given | {flag: _as_path(file) for flag, file in files.items()}
     words = ["foveate", *(["effect", given.pop("effect")] if settings.effect else ["upscale"])]
     words.append(_as_path(name))
     if not given.keys() & {"scale", "width", "height"}:
         given = {"scale": Options().factor, **given}  # an effect's own default is 1
-    if mask:
+    if "mask" in given:
         given.pop("subject", None)
-        given["mask"] = _as_path(mask)
     for flag, value in given.items():
-        words.append(f"--{flag}")
-        if value is not True:
-            words.append(str(value).removesuffix(".0") if isinstance(value, float) else str(value))
+        values = [] if value is True else value if isinstance(value, tuple) else [value]
+        words += [f"--{flag}", *map(_as_word, values)]
     return shlex.join(words)
+
+
+def _as_word(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _as_path(name: str) -> str:

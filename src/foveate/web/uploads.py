@@ -4,7 +4,7 @@ import secrets
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from fastapi import HTTPException, Request
@@ -32,12 +32,30 @@ def discard(path: Path) -> None:
 class Upload:
     name: str
     path: Path
-    sizes: list[Size]
-    length: int
+    sizes: list[Size] = field(default_factory=list)
+    length: int = 0
 
     @property
     def id(self) -> str:
         return self.path.stem
+
+    def linked_into(self, folder: Path) -> "Upload":
+        """The same picture, which stays for as long as that folder does."""
+        if not (link := folder / self.path.name).exists():
+            link.hardlink_to(self.path)
+        return replace(self, path=link)
+
+
+@contextmanager
+def naming_uploads(upload: Upload, onto: Upload | None) -> Iterator[None]:
+    """The pipeline knows the picture that compose goes onto by its path, and users by its name."""
+    try:
+        with naming(upload.name):
+            yield
+    except FoveateError as error:
+        if onto:
+            error.args = (str(error).replace(str(onto.path), onto.name),)
+        raise
 
 
 class Uploads:
@@ -86,10 +104,10 @@ class Uploads:
         return self._kept[id]
 
     @contextmanager
-    def using(self, upload: Upload) -> Iterator[None]:
-        """Errors name the picture. If it was dropped meanwhile, that is the error."""
+    def using(self, upload: Upload, onto: Upload | None) -> Iterator[None]:
+        """Errors name the pictures. If the first was dropped meanwhile, that is the error."""
         try:
-            with naming(upload.name):
+            with naming_uploads(upload, onto):
                 yield
         except FoveateError:
             self[upload.id]

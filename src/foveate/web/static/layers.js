@@ -44,7 +44,7 @@ export function sheetOf(picture, layer, recipe = {}, result = picture, similar =
   const blocks = { width: Math.ceil(picture.width / 4), height: Math.ceil(picture.height / 4) };
   const { width, height } = { result, effort: blocks }[layer] ?? picture;
   const quick = Math.min(
-    QUICK_INPUT / (picture.width * picture.height),
+    (QUICK_INPUT * (recipe.settings?.scale ?? 1) ** 2) / (width * height),
     QUICK_RESULT / (width * height),
   );
   const source = {

@@ -17,7 +17,7 @@ const settings = new Settings(choices.subjects, refresh);
 const tray = new Tray(choices.bounds, refresh);
 const brush = new Brush(viewer.camera, (stroke) => restroke([...tray.current.strokes, stroke], []));
 
-let shown = {}; // the picture, its outline, and its latest sheet of each layer
+let shown = {}; // the picture, and its latest sheet of each layer
 let asking = null;
 let complaint = null;
 
@@ -26,50 +26,52 @@ async function refresh() {
   if (views.value === "subject" && !settings.values.subject) views.value = "result";
   showButtons(picture);
   asking?.abort();
-  if (!picture) return;
-  if (picture !== shown.picture) {
-    shown = { picture, original: sheetOf(picture, "original") };
-    Object.assign(viewer.camera, { chosen: null, result: picture });
-  }
-  const [layer, asked] = [views.value, picture.recipe(settings.values)];
-  const { signal } = (asking = new AbortController());
   viewer.wait();
+  if (!picture) return;
+  if (picture !== shown.picture) shown = { picture };
+  const layer = views.value;
+  const { signal } = (asking = new AbortController());
+  let recipe, outline;
   try {
-    shown.outline = await (await picture.call("POST", "outline", asked, signal)).json();
+    recipe = picture.recipe(await settings.complete(signal));
+    outline = await (await picture.call("POST", "outline", recipe, signal)).json();
   } catch (error) {
     if (signal.aborted) return;
     showOutline(picture, null);
-    viewer.show(shown.original, null);
+    showOver(picture, null, picture);
     return fail(error);
   }
   complaint?.remove();
-  showOutline(picture, shown.outline);
-  viewer.camera.result = shown.outline;
+  showOutline(picture, outline);
   viewer.stage.dataset.view = layer;
   brush.strokes = layer === "subject" ? picture.strokes : null;
-  viewer.show(shown.original, sheetFor(layer, asked));
+  if (layer === "result" || !settings.backdrop) {
+    showOver(settings.backdrop ?? picture, sheetFor(layer, recipe, outline), outline);
+  } else {
+    showOver(picture, sheetFor(layer, picture.recipe(settings.values)), picture);
+  }
+}
+
+/** Show a sheet over the original of `before`. The size of `result` is what 100% means. */
+function showOver(before, sheet, result) {
+  if (before !== shown.before) {
+    Object.assign(shown, { before, original: sheetOf(before, "original") });
+    viewer.camera.chosen = null;
+  }
+  viewer.camera.result = result;
+  viewer.show(shown.original, sheet);
 }
 
 /** A sheet is kept while nothing that it depends on changes. */
-function sheetFor(layer, asked) {
-  const { subject, background, effect, part, strength, format } = asked.settings;
-  const look = JSON.stringify([
-    subject,
-    asked.strokes,
-    layer === "result" && [background, effect, part, strength, format],
-  ]);
-  const key =
-    layer === "subject"
-      ? look
-      : JSON.stringify({ ...asked, settings: { ...asked.settings, strip: 0 } });
+function sheetFor(layer, recipe, outline) {
+  // The `look` is what can be told from afar, and `fine` the rest.
+  const { scale, effort, sharpness, denoise, deblock, strip, ...bold } = recipe.settings;
+  const look = JSON.stringify([layer === "subject" ? bold.subject : bold, recipe.strokes]);
+  const fine = layer === "subject" ? "" : String([scale, effort, sharpness, denoise, deblock]);
   const last = shown[layer];
-  if (last?.key !== key || last.sheet.failure) {
+  if (last?.look !== look || last.fine !== fine || last.sheet.failure) {
     const similar = layer === "result" && last?.look === look ? last.sheet : null;
-    shown[layer] = {
-      key,
-      look,
-      sheet: sheetOf(shown.picture, layer, asked, shown.outline, similar),
-    };
+    shown[layer] = { look, fine, sheet: sheetOf(shown.picture, layer, recipe, outline, similar) };
   }
   return shown[layer].sheet;
 }
@@ -125,9 +127,9 @@ byId("views").onchange = () => {
 byId("tools").onchange = () => (brush.tool = tools.value);
 byId("undo").onclick = undo;
 byId("redo").onclick = redo;
-byId("save").onclick = () => save([tray.current], settings.values);
-byId("save-all").onclick = () => save([...tray.pictures], settings.values);
-byId("save-mask").onclick = () => save([tray.current], settings.values, true);
+byId("save").onclick = () => save([tray.current], settings);
+byId("save-all").onclick = () => save([...tray.pictures], settings);
+byId("save-mask").onclick = () => save([tray.current], settings, true);
 byId("copy").onclick = async () => {
   getSelection().selectAllChildren(byId("command"));
   await navigator.clipboard?.writeText(byId("command").textContent);

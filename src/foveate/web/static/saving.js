@@ -5,7 +5,7 @@ import { byId, complain, download, tell } from "./dom.js";
 
 const POLLING = 150; // milliseconds
 
-export async function save(pictures, settings, mask = false) {
+export async function save(pictures, panel, mask = false) {
   if (!byId("saving").hidden) return;
   const wish = new AbortController();
   const focused = document.activeElement;
@@ -15,6 +15,7 @@ export async function save(pictures, settings, mask = false) {
   let job;
   try {
     for (const picture of pictures) await picture.call("GET", "about", undefined, wish.signal);
+    const settings = await panel.complete(wish.signal);
     const items = pictures.map((picture) => ({
       id: picture.id,
       strokes: picture.recipe(settings).strokes,
