@@ -41,6 +41,14 @@ def test_too_many_pixels_are_refused_from_the_header(site_with):
     assert "past the limit" in site.outline(site.upload(), settings={"scale": 3})["detail"]
 
 
+def test_a_view_that_would_hold_a_huge_result_is_refused(site):
+    wish = {"size": [1, 1], "settings": {"scale": 64}}
+    answer = site.client.post(
+        f"/api/pictures/{site.upload(encoded(photo(200, 200)))}/view", json=wish
+    )
+    assert "is too large to be brought to 1x1" in answer.json()["detail"]
+
+
 def test_uploads_at_once_are_bounded_and_broken_ones_leave_nothing(site_with, monkeypatch):
     site = site_with(uploads_at_once=1)
     with site.connect(head("/api/pictures", 100) + b"part"):

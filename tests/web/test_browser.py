@@ -33,7 +33,7 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, site):
+def page(browser, site, random_backbone):
     """Script errors, and requests to anywhere else, fail the test."""
     page, errors, requests = browser.new_page(viewport={"width": 900, "height": 660}), [], []
     page.set_default_timeout(60_000)

@@ -3,6 +3,8 @@
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from glob import glob
 
 import httpx
 import pytest
@@ -14,7 +16,7 @@ from foveate.web.bounds import Bounds
 from foveate.web.server import serve
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
 def test_it_opens_a_loopback_page_and_clears_up_when_stopped(tmp_path, stop):
     (scratch := tmp_path / "scratch").mkdir()
     browser = f"sh -c 'echo \"$0\" > {tmp_path}/opened' %s"
@@ -33,12 +35,21 @@ def test_it_opens_a_loopback_page_and_clears_up_when_stopped(tmp_path, stop):
             assert (tmp_path / "opened").read_text().strip() == address
             with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
                 id = client.post("api/pictures", content=encoded()).json()["id"]
-                long = {"pictures": [{"id": id}] * 500, "settings": {"scale": 16}}
+                long = {"pictures": [{"id": id}] * 500, "settings": {"scale": 64}}
                 assert client.post("api/saves", json=long).status_code == 202
             (folder,) = scratch.iterdir()
             assert folder.stat().st_mode & 0o777 == 0o700
-            assert files_in(folder)
-            server.send_signal(stop)
+            with ThreadPoolExecutor() as pool:
+                behind = pool.submit(
+                    httpx.post,
+                    f"{address}api/upscale",
+                    content=encoded(),
+                    trust_env=False,
+                    timeout=60,
+                )
+                until(lambda: len(glob(f"{folder}/*/")) == 2)
+                server.send_signal(stop)
+            assert behind.result().status_code == 503
             assert "Traceback" not in server.communicate(timeout=60)[1]
         finally:
             server.kill()

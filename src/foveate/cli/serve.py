@@ -45,7 +45,7 @@ def serve(port: int, host: str, token: str | None, no_browser: bool, **limits: A
     def ready(address: str) -> None:
         echo(address)
         say("Foveate is serving that page; Ctrl+C stops it.")
-        if not no_browser:
+        if not (no_browser or token):  # a browser's arguments would show the token to all users
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     logging.getLogger("uvicorn.error").addHandler(logging.StreamHandler())

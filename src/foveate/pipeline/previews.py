@@ -21,7 +21,7 @@ from foveate.pictures.writing import write
 from foveate.pipeline.files import Conversion
 from foveate.pipeline.memo import Memo
 from foveate.pipeline.options import Options, Output
-from foveate.pipeline.plan import Plan, Progress
+from foveate.pipeline.plan import Plan, Progress, make_plan
 from foveate.pipeline.subjects import SIDE, Sight, Subject, find_in
 from foveate.upscaling.resampling import BILINEAR, LANCZOS
 from foveate.upscaling.resizing import STRIP_PIXELS, resized
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 Shown = Literal["original", "result", "subject", "effort"]
 
 LARGEST_VIEW = 2048**2  # pixels
+LARGEST_WINDOW = 64 << 20  # the pixels that one row of a view is made from
 _NOTHING = Layer.of(np.zeros((1, 1, 1), np.uint8))
 
 
@@ -164,7 +165,15 @@ class Preview:
         if view.draft or subject.is_empty:
             inside = Layer.of((subject.probability[..., None] > 0.5) * np.uint8(255))
             return resized(inside, view.size, BILINEAR)
+        if not recipe.strokes:
+            _ = subject.corrector.pieces  # ahead of the first stroke
         return self._plan(recipe, matte=True).result
+
+
+def warm_up() -> None:
+    """Load the solver, or compile it, while the user is still choosing a picture."""
+    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    make_plan(Layer.of(noise), Options(1.5)).render()
 
 
 def _sampled(layer: Layer, size: Size, area: Rectangle, workers: Workers) -> np.ndarray:
@@ -176,6 +185,11 @@ def _sampled(layer: Layer, size: Size, area: Rectangle, workers: Workers) -> np.
     else:
         small = resized(layer, size, LANCZOS)
     behind_a_row = area.size.width * layer.size.width * layer.size.height / size.width / size.height
+    if (
+        min(2 * LANCZOS.radius * behind_a_row, layer.size.width * layer.size.height)
+        > LARGEST_WINDOW
+    ):
+        raise OptionError(f"is too large to be brought to {size}; ask for a part, or a larger size")
     strips = area.strips(max(int(STRIP_PIXELS / behind_a_row), 1))
     return np.concatenate([small.render(strip, workers) for strip in strips])
 

@@ -38,9 +38,11 @@ def make_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        for queue in (stores.saves.queue, views, headers):
-            queue.close()
+        try:
+            yield
+        finally:
+            for queue in (stores.saves.queue, views, headers):
+                queue.close()
 
     app = FastAPI(
         title="Foveate",

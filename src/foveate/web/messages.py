@@ -91,6 +91,7 @@ class SaveWish(Strict):
 
 class Choices(BaseModel):
     subjects: list[str]
+    finder_is_here: bool = Field(description="Otherwise the first subject downloads its network.")
     bounds: Bounds
 
 

@@ -42,6 +42,8 @@ class Task(Generic[Result]):
         either: list[asyncio.Future] = [finished, hung_up]
         try:
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            raise busy("the server is stopping") from None
         finally:
             hung_up.cancel()
             if finished.cancel():

@@ -11,6 +11,7 @@ from foveate.errors import naming
 from foveate.pictures.reading import open_picture
 from foveate.pipeline.options import Options, Output
 from foveate.pipeline.previews import Preview, Recipe, View
+from foveate.subject.backbone import local_weights
 from foveate.web import messages
 from foveate.web.bounds import Bounds
 from foveate.web.names import attachment, plain_name
@@ -79,7 +80,9 @@ async def upscale(
 @router.get("/choices")
 async def choices(held: Held) -> messages.Choices:
     """The subjects that can be asked for, and this server's bounds."""
-    return messages.Choices(subjects=list(SUBJECTS), bounds=held.bounds)
+    return messages.Choices(
+        subjects=list(SUBJECTS), finder_is_here=bool(local_weights()), bounds=held.bounds
+    )
 
 
 @router.post("/pictures", status_code=201, openapi_extra=_TAKES_A_FILE)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import uvicorn
 
 from foveate.errors import FoveateError, OptionError
+from foveate.pipeline.previews import warm_up
 from foveate.web.app import make_app
 from foveate.web.bounds import Bounds
 from foveate.web.guards import is_loopback
@@ -23,8 +24,10 @@ def serve(
     """Answer until interrupted. `ready` is told the page's address once it can be opened."""
     _check_token(host, token)
     with _listening(host, port) as listener, TemporaryDirectory(prefix="foveate-") as folder:
+        app = make_app(Path(folder), bounds, token=token, shared=not is_loopback(host))
+        app.state.stores.views.add(lambda _: warm_up())
         config = uvicorn.Config(
-            make_app(Path(folder), bounds, token=token, shared=not is_loopback(host)),
+            app,
             ws="none",
             log_config=None,
             access_log=False,  # it would hold file names and the token

@@ -5,6 +5,7 @@ import { Sheet } from "./sheet.js";
 // What the solver gets through in about a fifth of a second on two cores.
 const QUICK_INPUT = 0.16e6;
 const QUICK_RESULT = 1.5e6;
+const QUICK_SCAN = 3e6; // the same, for matting and for judging detail
 
 /** RGBA for each of 256 greys, from colours that are evenly spaced over them. */
 const palette = (...stops) =>
@@ -43,16 +44,18 @@ function coloured(bitmap, colours) {
 export function sheetOf(picture, layer, recipe = {}, result = picture, similar = null) {
   const blocks = { width: Math.ceil(picture.width / 4), height: Math.ceil(picture.height / 4) };
   const { width, height } = { result, effort: blocks }[layer] ?? picture;
-  const quick = Math.min(
-    (QUICK_INPUT * (recipe.settings?.scale ?? 1) ** 2) / (width * height),
-    QUICK_RESULT / (width * height),
-  );
+  const pixels = {
+    result: Math.min(QUICK_INPUT * recipe.settings?.scale ** 2, QUICK_RESULT),
+    subject: QUICK_SCAN,
+    effort: QUICK_SCAN / 16,
+  };
+  const share = (pixels[layer] ?? Infinity) / (width * height);
   const source = {
     layer,
     width,
     height,
-    share: { result: quick, subject: 0.25 }[layer] ?? Infinity,
-    hasDraft: layer === "result" || layer === "subject",
+    share,
+    hasDraft: layer === "subject" || (layer === "result" && share < 1),
     async fetch(draft, size, area, signal) {
       const body = { ...recipe, layer, draft, size, area };
       const blob = await (await picture.call("POST", "view", body, signal)).blob();

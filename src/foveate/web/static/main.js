@@ -10,6 +10,8 @@ import { Settings } from "./settings.js";
 import { Tray } from "./tray.js";
 import { Viewer } from "./viewer.js";
 
+const LINGERING = 600; // milliseconds
+
 const choices = await (await call("GET", "choices")).json();
 const [views, tools] = [byId("views").elements.view, byId("tools").elements.tool];
 const viewer = new Viewer();
@@ -28,7 +30,10 @@ async function refresh() {
   asking?.abort();
   viewer.wait();
   if (!picture) return;
-  if (picture !== shown.picture) shown = { picture };
+  if (picture !== shown.picture) {
+    shown = { picture };
+    if (choices.finder_is_here) setTimeout(() => lookAhead(picture), LINGERING);
+  }
   const layer = views.value;
   const { signal } = (asking = new AbortController());
   let recipe, outline;
@@ -76,6 +81,13 @@ function sheetFor(layer, recipe, outline) {
   return shown[layer].sheet;
 }
 
+/** Find the subject of a picture that the user lingers on, so that it is there when asked for. */
+function lookAhead(picture) {
+  if (picture !== tray.current) return;
+  const wish = { layer: "subject", draft: true, size: [1, 1] };
+  picture.call("POST", "view", wish).catch(() => {});
+}
+
 function fail(error) {
   complaint?.remove();
   complaint = complain(shown.picture.name)(error);
@@ -117,6 +129,7 @@ function redo() {
   if (undone.length) restroke([...strokes, undone.at(-1)], undone.slice(0, -1));
 }
 
+byId("first-use").hidden = choices.finder_is_here;
 steer(viewer, brush);
 viewer.ondraw = () => brush.draw();
 viewer.onfailure = fail;

@@ -44,7 +44,7 @@ export class Sheet {
       const { level, pixels, whole } = next;
       const size = [level, this.#height(level)];
       const place = scaled(pixels, 1 / size[0], 1 / size[1]);
-      const draft = whole && this.source.hasDraft && this.source.share < 1;
+      const draft = Boolean(whole) && this.source.hasDraft;
       this.pending = { place, request: new AbortController() };
       try {
         const bitmap = await this.source.fetch(draft, size, pixels, this.pending.request.signal);
@@ -113,7 +113,7 @@ export class Sheet {
   }
 
   #next(view) {
-    if (!this.overview) {
+    if (!this.overview && (this.source.hasDraft || this.source.share >= 1)) {
       const { width, height } = this.source;
       const largest = Math.ceil(LARGEST_OVERVIEW * Math.min(width / height, 1));
       const level = Math.min(view.fit, width, largest);
