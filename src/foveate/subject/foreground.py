@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.subject._foreground import relax
-from foveate.subject.planes import scaled
+from foveate.subject.planes import packed, scaled
 
 SMALL, SMALL_SWEEPS = 32, 10  # the side up to which a level gets that many sweeps
 SWEEPS = 2
@@ -33,8 +33,8 @@ def unmixed(picture: np.ndarray, alpha: np.ndarray) -> Colours:
 def relaxed(picture: np.ndarray, alpha: np.ndarray, start: Colours) -> Colours:
     """One level: colours that are right on the whole, fitted to the detail of this picture."""
     colours, side = Colours(*(part.copy() for part in start)), max(alpha.shape)
-    picture, alpha = (np.require(array, np.float32, "CW") for array in (picture, alpha))
-    relax(picture, alpha, *colours, SMALL_SWEEPS if side <= SMALL else SWEEPS, side <= SPREADING)
+    sweeps = SMALL_SWEEPS if side <= SMALL else SWEEPS
+    relax(packed(picture), packed(alpha), *colours, sweeps, side <= SPREADING)
     return colours
 
 

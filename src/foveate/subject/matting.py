@@ -13,7 +13,7 @@ from foveate.compute.memory import aligned
 from foveate.compute.workers import Workers
 from foveate.layers import converted
 from foveate.subject import _matting
-from foveate.subject.planes import scaled
+from foveate.subject.planes import packed, scaled
 
 STEPS_PER_REPORT = 32
 COARSEST = 2000  # unknown pixels that are solved for without a start from a smaller copy
@@ -82,8 +82,7 @@ def solved(
     inner = planes[:, 2 : height + 2, 2 : width + 2]
     inner[:3], inner[_matting.ALPHA] = converted(picture, np.float32).transpose(2, 0, 1), alpha
     inner[_matting.INSIDE, 1:-1, 1:-1] = 1
-    pull = np.require(pull, np.float32, "CW")
-    _matting.assemble(planes, unknown, pull, fit.epsilon, runs, stencils, state, scratch)
+    _matting.assemble(planes, unknown, packed(pull), fit.epsilon, runs, stencils, state, scratch)
     direction = np.zeros(planes.shape[1:], np.float32)
     error, goal = np.inf, float(fit.tolerance**2 * np.count_nonzero(unknown))
     for done in range(0, fit.steps, STEPS_PER_REPORT):

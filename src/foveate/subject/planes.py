@@ -3,10 +3,16 @@
 import numpy as np
 
 from foveate.compute.workers import Workers
+from foveate.layers import converted
 from foveate.subject._planes import spread
 from foveate.upscaling.resampling import BILINEAR, blurred, resample, taps
 
 FAR = np.float32(1e6)
+
+
+def packed(array: np.ndarray) -> np.ndarray:
+    """As float32 in the one layout that kernels are compiled for."""
+    return np.require(converted(array, np.float32), requirements=["C", "W"])
 
 
 def scaled(array: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from foveate.layers import Layer, converted
 from foveate.subject._foreground import add_detail
 from foveate.subject.foreground import Colours, halved, relaxed, unmixed
 from foveate.subject.matting import Fit, solved
-from foveate.subject.planes import outline
+from foveate.subject.planes import outline, packed
 from foveate.subject.tiles import tiled
 from foveate.subject.trimap import UNKNOWN, known_and_unknown
 from foveate.upscaling.resampling import BICUBIC, BILINEAR, Filter, Taps, resample, taps
@@ -47,8 +47,7 @@ class Sketch:
             subject, unknown = known_and_unknown(known)
             if not unknown.any():
                 return known[..., None]
-            pixels = np.require(self.source.render(window, ALONE), requirements="CW")
-            pixels = converted(pixels, np.float32)
+            pixels = packed(self.source.render(window, ALONE))
             alpha = np.where(unknown, self.enlarged(self.alpha, window, BICUBIC)[..., 0], subject)
             blurry = self.enlarged(self.picture, window, BICUBIC)
             add_detail(pixels, blurry, *self._colours_in(window), unknown, alpha)
@@ -74,8 +73,8 @@ class Sketch:
             pixels = source.render(window, ALONE)
             if opacity.min() == 255:
                 return pixels
-            exact = converted(pixels, np.float32), converted(opacity[..., 0], np.float32)
-            return converted(relaxed(*exact, self._colours_in(window)).front, source.dtype)
+            colours = relaxed(pixels, opacity[..., 0], self._colours_in(window))
+            return converted(colours.front, source.dtype)
 
         return tiled(source.size, source.channels, source.dtype, 0, solve)
 

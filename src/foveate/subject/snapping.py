@@ -36,7 +36,7 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
     pull = PULL / (4 * guess * (1 - guess) + 0.04)
     pull += (HAIR_PULL - pull) * hair * ~solid
     alpha = solved(small, np.where(unknown, guess, guess > 0.5), unknown, pull, SNAP, workers)
-    softness = STEEPNESS - np.float32(HAIR_STEEPNESS).take(alpha > 0.5)
+    softness = STEEPNESS - np.array(HAIR_STEEPNESS, np.float32).take(alpha > 0.5)
     alpha = _steepened(alpha, STEEPNESS - softness * np.minimum(2 * hair, 1))
 
     sharp = Sketch(Layer.of(picture), small, alpha).alpha_along_edge((hair > 0.5) & ~solid)

@@ -5,7 +5,7 @@ import numpy as np
 from foveate.layers import converted
 from foveate.subject._trimap import measure_lines
 from foveate.subject.foreground import unmixed
-from foveate.subject.planes import distance_to, outline, scaled, smoothed
+from foveate.subject.planes import distance_to, outline, packed, scaled, smoothed
 
 UNKNOWN = 128
 SURE = 0.98  # the probability, of subject or of background, that is taken as known
@@ -44,7 +44,7 @@ def hairiness(picture: np.ndarray, probability: np.ndarray) -> np.ndarray:
     apart = np.subtract(*unmixed(scaled(picture, *grid), inside.astype(np.float32)))
     slopes = apart / ((apart**2).sum(2, keepdims=True) + LEAST_CONTRAST)
     lines, seen = np.zeros_like(cells), loose & (distance <= 1.6 * reach)
-    measure_lines(np.require(picture, requirements="CW"), slopes, seen, side, lines)
+    measure_lines(packed(picture), slopes, seen, side, lines)
 
     beyond = seen & (distance > 0.6 * reach)
     usual = smoothed(lines * beyond, 0.6 * reach) / (smoothed(beyond, 0.6 * reach) + 1e-4)
