@@ -9,6 +9,7 @@ from foveate.compute.workers import Workers
 from foveate.geometry import Size
 from foveate.layers import Layer, converted
 from foveate.subject.matting import closed_form
+from foveate.subject.planes import packed
 from foveate.subject.sketches import ALONE, Sketch
 from foveate.subject.snapping import snapped
 from foveate.subject.trimap import UNKNOWN, known_and_unknown
@@ -40,7 +41,7 @@ def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers
 
     The picture shows the source at its size or smaller, and may be in another colour space.
     """
-    coarse = snapped(converted(picture, np.float32), probability, workers)
+    coarse = snapped(packed(picture), probability, workers)
     alpha = Layer.of(converted(coarse, np.uint8)[..., None])
     sketch = Sketch(source, _copy(source, alpha.size, workers), coarse)
     if alpha.size != source.size:

@@ -9,15 +9,17 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.layers import Layer, converted
 from foveate.subject.matting import Fit, solved
-from foveate.subject.planes import distance_to, scaled
+from foveate.subject.planes import distance_to, outline, scaled
 from foveate.subject.sketches import Sketch
-from foveate.subject.trimap import SURE, hairiness, in_doubt
+from foveate.subject.trimap import SURE, Hair, find_hair, in_doubt
 
 SIDE = 384  # of the copy on which the outline is moved; at most half the picture's
 SNAP = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
 PULL, HAIR_PULL = 0.01, 0.003  # towards a probability of a half, and towards any among strands
 STEEPNESS = 3
 HAIR_STEEPNESS = 1.08, 1.6  # below an alpha of a half, and above
+SOFT, HAIR_SOFT = 1.5, 3  # pixels of the copy, from the outline to where alpha is 0 or 1
+UNSEEN = 3  # hair may cover this many times what its thin lines do
 SOLID = 0.9
 
 
@@ -30,20 +32,31 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
     if not solid.any() or guess.min() > 1 - SOLID:
         return _steepened(probability, STEEPNESS)
 
-    hair = scaled(hairiness(picture, probability), *shape)
+    hair = find_hair(picture, probability, shape)
     unknown = in_doubt(guess, hair)
     # The inverse of the probability's variance: the surer the finder, the harder it pulls.
     pull = PULL / (4 * guess * (1 - guess) + 0.04)
-    pull += (HAIR_PULL - pull) * hair * ~solid
+    pull += (HAIR_PULL - pull) * hair.presence * ~solid
     alpha = solved(small, np.where(unknown, guess, guess > 0.5), unknown, pull, SNAP, workers)
-    softness = STEEPNESS - np.array(HAIR_STEEPNESS, np.float32).take(alpha > 0.5)
-    alpha = _steepened(alpha, STEEPNESS - softness * np.minimum(2 * hair, 1))
+    alpha = _decided(alpha, hair)
 
-    sharp = Sketch(Layer.of(picture), small, alpha).alpha_along_edge((hair > 0.5) & ~solid)
+    sharp = Sketch(Layer.of(picture), small, alpha).alpha_along_edge((hair.presence > 0.5) & ~solid)
     alpha = converted(sharp.render(sharp.size.rectangle, workers.silent)[..., 0], np.float32)
     # A part that is too thin for the small copy stays as it was found.
     apart = scaled((distance_to(solid) > 2) * np.uint8(255), *probability.shape)
     return np.maximum(alpha, (probability > SURE) & (apart > 127))
+
+
+def _decided(alpha: np.ndarray, hair: Hair) -> np.ndarray:
+    """Partial only close to its outline, and as far as strands account for it."""
+    inside, hairy = alpha > 0.5, np.minimum(2 * hair.presence, 1)
+    steepness = STEEPNESS + hairy * (np.array(HAIR_STEEPNESS, np.float32).take(inside) - STEEPNESS)
+    alpha = _steepened(alpha, steepness)
+    ramp = (distance_to(outline(inside)) + 0.5) / (SOFT + hairy * (HAIR_SOFT - SOFT))
+    leeway = np.maximum(0.5 - 0.5 * ramp, 0)
+    return np.where(
+        inside, np.maximum(alpha, 1 - leeway), np.minimum(alpha, leeway + UNSEEN * hair.cover)
+    )
 
 
 def _steepened(alpha: np.ndarray, steepness: np.ndarray | float) -> np.ndarray:
