@@ -21,7 +21,7 @@ def ours(scale: int, **settings: object) -> Network:
     return partial(foveate.upscale, scale=scale, **({"threads": 1} | settings))
 
 
-def _quality(run: Network, pairs: list[Pair], scale: int) -> float:
+def quality(run: Network, pairs: list[Pair], scale: int) -> float:
     results = (run(pair.reduced) for pair in pairs)
     rounded = (
         result if result.dtype == np.uint8 else converted(result.clip(0, 1), np.uint8)
@@ -48,10 +48,10 @@ def against_peers(bench: Bench) -> None:
             [ours(scale, effort=effort, **UNESTIMATED) for effort in efforts],
         )
         theirs, *times = race([peer, *runners], [pair.reduced for pair in pairs])
-        quality = "" if name in STAND_INS else f", {_quality(peer, pairs, scale):.2f} dB"
+        quality = "" if name in STAND_INS else f", {quality(peer, pairs, scale):.2f} dB"
         for effort, run, seconds in zip(efforts, runners, times, strict=True):
             print(
-                f"  x{scale} {effort:8} {seconds:5.2f} s, {_quality(run, pairs, scale):.2f} dB"
+                f"  x{scale} {effort:8} {seconds:5.2f} s, {quality(run, pairs, scale):.2f} dB"
                 f"   {seconds / theirs:.2f} of {name} ({theirs:.2f} s{quality})"
             )
 

@@ -49,6 +49,7 @@ def learn() -> None:
     type=Choice(["fast", "balanced", "best"]),
     help="What it will be run at.  [default: any]",
 )
+@option("--distil", is_flag=True, help="Imitate the starting model, which is quicker to learn.")
 @option("--general", is_flag=True, help="For all kinds of picture: vary them, and add drawings.")
 @option("--device", default="cpu", show_default=True, metavar="cpu|cuda", help="Where to train.")
 @option("--resume", is_flag=True, help="Continue a run that was stopped, from MODEL.checkpoint.")

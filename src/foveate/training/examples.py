@@ -7,11 +7,14 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.evaluation.degrading import Degradation
+from foveate.geometry import Size
 from foveate.layers import converted
+from foveate.models import UnrolledModel
 from foveate.training.crops import Crops
 from foveate.training.remedies import random_degradation
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.prefilter import prefiltered
+from foveate.upscaling.unrolled import restore
 
 ESTIMATE_ERROR = 0.07  # in the pre-filter's `a`
 
@@ -29,6 +32,7 @@ class Examples:
     scale: int
     damaged_share: float
     tolerance: float | None = None  # at which the model will mostly be run, if that is known
+    teacher: UnrolledModel | None = None  # whose results stand for the originals
 
     def draw(self, random: np.random.Generator) -> Example:
         """Damaged ones keep the thresholds responsive; shallow ones keep early stopping good."""
@@ -39,7 +43,24 @@ class Examples:
         small, damage = converted(clean.apply(original, random)[0], np.float32), Damage()
         if random.random() < self.damaged_share:
             small, damage = _damaged(original, small, random)
+        if self.teacher:
+            original = _taught(small, damage, self.teacher)
         return Example(small, original, damage, tolerance)
+
+
+def _taught(small: np.ndarray, damage: Damage, teacher: UnrolledModel) -> np.ndarray:
+    """Most of an original's detail cannot be foreseen, and only adds noise to a gradient."""
+    area = Size(*small.shape[1::-1]).times(teacher.scale).rectangle
+    return restore(
+        small,
+        teacher,
+        area,
+        tolerance=0,
+        damage=damage,
+        weight=None,
+        dtype=np.dtype(np.uint8),
+        workers=Workers(),
+    )
 
 
 def _damaged(

@@ -36,6 +36,7 @@ class Lesson:
     steps: int | None = None
     appetite: float | None = None
     effort: Effort | None = None  # that the model is meant for; None for all of them
+    distil: bool = False  # learn the starting model's results, rather than the originals
     general: bool = False  # for pictures of every kind, not for this kind alone
     device: str = "cpu"
     seed: int = 0
@@ -44,6 +45,8 @@ class Lesson:
         Options(device=self.device, effort=self.effort or "balanced")
         if self.atoms and self.atoms % 16:
             raise OptionError(f"--atoms must be a multiple of 16, not {self.atoms}")
+        if self.distil and not (self.atoms or self.steps):
+            raise OptionError("--distil makes a smaller model, so it needs --atoms or --steps")
         if not self.minutes and (self.reshapes or self.device != "cpu"):
             raise OptionError(
                 "--start nothing, --atoms, --steps, --appetite and --device need --minutes"
@@ -105,9 +108,12 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
         # With every weight free, a few pictures would be learnt by heart if they were not turned,
         # but the stock of examples does that.
         taught = examples(side, turned=False)
+        if lesson.distil:
+            taught = replace(taught, teacher=_teacher(first))
         model = _reshaped(model, lesson, taught, random)
         seconds = max(60 * lesson.minutes - (monotonic() - began), 30 * lesson.minutes)
-        schedule = descent.Schedule(seconds, batch, 1 if afresh else 0.5, lesson.seed)
+        pace = 2 if lesson.distil else 1 if afresh else 0.5
+        schedule = descent.Schedule(seconds, batch, pace, lesson.seed)
         model, steps = descent.descend(
             model,
             taught,
@@ -135,6 +141,12 @@ def _starting_model(lesson: Lesson, random: np.random.Generator) -> UnrolledMode
     if lesson.scale in (None, model.scale):
         return model
     return replace(model, decoder=np.zeros((3 * (lesson.scale or 2) ** 2, model.atoms, 3, 3)))
+
+
+def _teacher(start: UnrolledModel) -> UnrolledModel:
+    if not start.decoder.any():
+        raise OptionError("--distil needs a trained model of the same scale to start from")
+    return start
 
 
 def _reshaped(
