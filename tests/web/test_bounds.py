@@ -2,7 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from weakref import WeakSet
+from weakref import WeakSet, ref
 
 import pytest
 from samples import files_in, photo
@@ -11,6 +11,7 @@ from web.serving import encoded, until
 from foveate.pictures.limits import Limits
 from foveate.pipeline.previews import Preview
 from foveate.web import guards
+from foveate.web.queues import Cancelled, Queue
 
 
 def head(path, length):
@@ -126,6 +127,21 @@ def test_cancelling_stops_a_save_and_removes_its_files(site_with, held):
         assert site.client.delete(f"/api/saves/{save}").status_code == 204
     until(lambda: [path.stem for path in site.folder.iterdir()] == [id])
     assert (held.started, held.stopped) == (1, 1)
+
+
+def test_cancelled_work_lets_go_of_its_pixels_at_once():
+    queue, pixels = Queue(1, 1), []
+
+    def work(progress):
+        pixels.append(ref(strip := photo()))
+        while strip.size:
+            progress(0)
+
+    task = queue.add(work)
+    until(lambda: pixels)
+    queue.close()
+    assert isinstance(task.future.exception(), Cancelled)
+    assert pixels[0]() is None
 
 
 def test_hanging_up_stops_the_work(site_with, held):

@@ -33,9 +33,10 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, site, random_backbone):
+def page(browser, site, random_backbone, request):
     """Script errors, and requests to anywhere else, fail the test."""
-    page, errors, requests = browser.new_page(viewport={"width": 900, "height": 660}), [], []
+    errors, requests, density = [], [], getattr(request, "param", 1)
+    page = browser.new_page(viewport={"width": 900, "height": 660}, device_scale_factor=density)
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: errors.append(error))
     page.on("request", lambda request: requests.append(request.url))
@@ -78,6 +79,7 @@ def place_on_screen(page, shares):
     return box["x"] + shares[0] * box["width"], box["y"] + shares[1] * box["height"]
 
 
+@pytest.mark.parametrize("page", [1.5], indirect=True)
 def test_what_is_shown_is_what_is_downloaded(page):
     sideways = Image.Exif()
     sideways[274] = 6
@@ -85,6 +87,7 @@ def test_what_is_shown_is_what_is_downloaded(page):
     pick(page, {"cat.png": encoded(photo(120, 90), exif=sideways, icc_profile=wide)})
     settle(page)
     page.get_by_label("3×").check()  # noqa: RUF001
+    page.press("#stage", "1")
     shown = drawn(page)
     expect(page.locator("#command")).to_have_text("foveate upscale cat.png --scale 3")
     download = downloaded(page, "#save")
@@ -184,7 +187,7 @@ def test_the_subject_is_put_on_a_second_picture(page, half_blind):
     pick(page, {"balls.png": encoded(two_balls())})
     page.select_option("[name=effect]", "compose")
     pick(page, {"wall.png": encoded(photo(60, 90))}, "#onto-picker")
-    page.get_by_label("Down").press("Home")
+    page.get_by_role("slider", name="Down").press("Home")
     expect(page.locator("#command")).to_contain_text("--onto wall.png --position 0.5 0")
     shown = drawn(page).convert("RGB")
     assert shown.size == drawn(page, "under").size == (120, 180)

@@ -1,5 +1,6 @@
 """`foveate serve`."""
 
+import gc
 import logging
 import signal
 import webbrowser
@@ -48,6 +49,8 @@ def serve(port: int, host: str, token: str | None, no_browser: bool, **limits: A
         if not (no_browser or token):  # a browser's arguments would show the token to all users
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    gc.freeze()
+    gc.set_threshold(700)  # the command's own is for short runs; a server has garbage to collect
     logging.getLogger("uvicorn.error").addHandler(logging.StreamHandler())
     if hasattr(signal, "SIGHUP"):  # closing the terminal clears the temporary files too
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event
+from traceback import clear_frames
 from typing import Generic, TypeVar
 
 from fastapi import Request
@@ -67,7 +68,7 @@ class Queue:
     def add(self, work: Callable[[Progress], Result]) -> Task[Result]:
         self.check_room()
         task: Task[Result] = Task()
-        task.future = self._pool.submit(work, task.report)
+        task.future = self._pool.submit(_run, work, task.report)
         self._tasks.add(task)
         task.future.add_done_callback(lambda _: self._tasks.discard(task))
         return task
@@ -76,6 +77,15 @@ class Queue:
         for task in self._tasks.copy():
             task.cancel()
         self._pool.shutdown()
+
+
+def _run(work: Callable[[Progress], Result], progress: Progress) -> Result:
+    """An error refers to its task, so the pixels in its frames would wait for the collector."""
+    try:
+        return work(progress)
+    except Exception as error:
+        clear_frames(error.__traceback__)
+        raise
 
 
 async def _hang_up(request: Request) -> None:

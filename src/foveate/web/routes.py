@@ -7,9 +7,10 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from foveate.errors import naming
+from foveate.errors import ModelError, naming
 from foveate.pictures.reading import open_picture
 from foveate.pipeline.options import Options, Output
+from foveate.pipeline.plan import Progress
 from foveate.pipeline.previews import Preview, Recipe, View
 from foveate.subject.backbone import local_weights
 from foveate.web import messages
@@ -81,7 +82,7 @@ async def upscale(
 async def choices(held: Held) -> messages.Choices:
     """The subjects that can be asked for, and this server's bounds."""
     return messages.Choices(
-        subjects=list(SUBJECTS), finder_is_here=bool(local_weights()), bounds=held.bounds
+        subjects=list(SUBJECTS), finder_is_here=_finder_is_here(), bounds=held.bounds
     )
 
 
@@ -116,10 +117,8 @@ async def thumbnail(id: str, request: Request, held: Held) -> Response:
     """A small copy of the original."""
     upload = held.uploads[id]
     size, plain = upload.sizes[0].within(THUMBNAIL_SIDE), Recipe(Options(), Output())
-    passing = Preview(upload.path, held.bounds.limits)  # it displaces no picture in use
-    return await _png(
-        request, held, Order(upload, plain), passing, View("original", size, size.rectangle)
-    )
+    view = View("original", size, size.rectangle)
+    return await _png(request, held, Order(upload, plain), view, passing=True)
 
 
 @router.post("/pictures/{id}/outline")
@@ -137,8 +136,7 @@ async def view(id: str, wish: messages.ViewWish, request: Request, held: Held) -
 
     Closing the connection cancels the work.
     """
-    order = held.order(id, wish, wish.settings)
-    return await _png(request, held, order, held.uploads.preview(order.upload), wish.view)
+    return await _png(request, held, held.order(id, wish, wish.settings), wish.view)
 
 
 @router.post("/saves", status_code=202)
@@ -170,15 +168,32 @@ async def remove_save(id: str, held: Held) -> None:
     held.saves.forget(held.saves[id])
 
 
+def _finder_is_here() -> bool:
+    try:
+        return local_weights() is not None
+    except ModelError:  # it is told when a subject is asked for; upscaling does not need it
+        return False
+
+
 def _about(upload: Upload) -> messages.About:
     size = upload.sizes[0]._asdict()
     return messages.About(id=upload.id, name=upload.name, frames=len(upload.sizes), **size)
 
 
 async def _png(
-    request: Request, held: Stores, order: Order, preview: Preview, view: View
+    request: Request, held: Stores, order: Order, view: View, *, passing: bool = False
 ) -> Response:
-    task = held.views.add(lambda progress: preview.png(order.recipe, view, progress))
+    """A `passing` look displaces no picture that is in use."""
+
+    def work(progress: Progress) -> bytes:
+        # Not taken before now, or every waiting request would keep a decoded picture alive.
+        upload = order.upload
+        preview = (
+            Preview(upload.path, held.bounds.limits) if passing else held.uploads.preview(upload)
+        )
+        return preview.png(order.recipe, view, progress)
+
+    task = held.views.add(work)
     with held.uploads.using(order.upload, order.onto):
         return Response(await task.result_for(request), media_type="image/png")
 

@@ -59,7 +59,7 @@ def naming_uploads(upload: Upload, onto: Upload | None) -> Iterator[None]:
 
 
 class Uploads:
-    """Used from the event loop alone. When it is full, the longest unused picture goes."""
+    """Used from the event loop, but for `preview`. When it is full, the longest unused goes."""
 
     def __init__(self, folder: Path, bounds: Bounds) -> None:
         self._folder, self._bounds, self._arriving = folder, bounds, 0

@@ -29,14 +29,25 @@ const PALETTES = {
   ),
 };
 
-function coloured(bitmap, colours) {
-  const canvas = new OffscreenCanvas(bitmap.width, bitmap.height);
-  const context = canvas.getContext("2d", { willReadFrequently: true });
+const [OUTLINE] = palette([255, 255, 255, 220]);
+
+function coloured(bitmap, layer) {
+  const { width, height } = bitmap;
+  const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
   context.drawImage(bitmap, 0, 0);
-  const image = context.getImageData(0, 0, bitmap.width, bitmap.height);
-  const pixels = new Uint32Array(image.data.buffer);
-  for (let index = 0; index < pixels.length; index++)
-    pixels[index] = colours[image.data[4 * index]];
+  const greys = context.getImageData(0, 0, width, height).data;
+  const image = new ImageData(width, height);
+  const [pixels, colours] = [new Uint32Array(image.data.buffer), PALETTES[layer]];
+  for (let y = 0, index = 0; y < height; y++) {
+    for (let x = 0; x < width; x++, index++) {
+      // Dimming alone does not show on a dark picture, so the subject is outlined too.
+      const grey = greys[4 * index];
+      const left = x ? greys[4 * (index - 1)] : grey;
+      const above = y ? greys[4 * (index - width)] : grey;
+      const onEdge = layer === "subject" && ((grey ^ left) | (grey ^ above)) > 127;
+      pixels[index] = onEdge ? OUTLINE : colours[grey];
+    }
+  }
   return createImageBitmap(image);
 }
 
@@ -60,7 +71,7 @@ export function sheetOf(picture, layer, recipe = {}, result = picture, similar =
       const body = { ...recipe, layer, draft, size, area };
       const blob = await (await picture.call("POST", "view", body, signal)).blob();
       const bitmap = await createImageBitmap(blob);
-      return PALETTES[layer] ? coloured(bitmap, PALETTES[layer]) : bitmap;
+      return PALETTES[layer] ? coloured(bitmap, layer) : bitmap;
     },
   };
   return new Sheet(source, similar);

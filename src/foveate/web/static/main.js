@@ -107,7 +107,10 @@ function showOutline(picture, outline) {
   const size = ({ width, height }) => `${width} × ${height}`;
   byId("sizes").textContent =
     size(picture) + (outline ? ` → ${size(outline)} ${outline.format}` : "");
-  byId("command").textContent = outline?.command ?? "";
+  // Each option is a box of its own, so that lines break between them.
+  const parts = outline?.command.split(/(?<= )(?=--)/) ?? [];
+  const box = (textContent) => Object.assign(document.createElement("span"), { textContent });
+  byId("command").replaceChildren(...parts.map(box));
   byId("notes").textContent = outline?.notes.map((note) => `Note: ${note}.`).join(" ") ?? "";
   byId("copy").textContent = "Copy";
   byId("save").disabled = !outline;
