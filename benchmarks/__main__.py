@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, matting, product, solver
+from benchmarks import commands, matting, page, product, solver
 from benchmarks.measuring import Bench
 
 QUICK = {
@@ -13,11 +13,16 @@ QUICK = {
     "estimates": solver.with_estimates,
     "mask": solver.with_a_mask,
     "matting": matting.against_pymatting,
+    "matte": matting.matte_of_a_photo,
+    "page": page.reacting,
     "start": commands.starting,
     "photo": commands.one_photo,
 }
 SLOW = {
     "product": product.every_feature,
+    "matte-memory": matting.matte_memory,
+    "page-sizes": page.by_size,
+    "page-load": page.under_load,
     "huge": commands.huge_pictures,
     "folder": commands.a_folder,
     "planning": commands.planning,

@@ -20,6 +20,7 @@ from foveate.pictures.vips import Image, cause, to_array
 
 Bytes = bytes | mmap.mmap
 LARGEST_IN_MEMORY = 64 << 20  # a larger frame is decoded to a temporary file
+_ON_DISK = "foveate-on-disk"  # a field that such a frame hands on to whatever is made from it
 
 
 @dataclass(frozen=True)
@@ -123,8 +124,12 @@ def decoded(image: Image) -> Image:
     """Run the codec now, and allow access in any order."""
     if _is_small(image):
         return image.copy_memory()
+    if image.get_typeof(_ON_DISK):
+        return image
     scratch = pyvips.Image.new_temp_file("%s.v")
     image.write(scratch)
+    scratch = scratch.copy()
+    scratch.set_type(pyvips.GValue.gint_type, _ON_DISK, 1)
     return scratch
 
 

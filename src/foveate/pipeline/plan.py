@@ -9,17 +9,17 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.errors import OptionError
 from foveate.geometry import Rectangle, Size
-from foveate.layers import Layer, converted
+from foveate.layers import Layer
 from foveate.pipeline.assessing import assess
 from foveate.pipeline.checks import Colour
 from foveate.pipeline.enlarging import Pass
 from foveate.pipeline.figures import Figure, figure_in
-from foveate.pipeline.inputs import read_given
 from foveate.pipeline.options import Options
 from foveate.pipeline.passes import Enlarger, Run
-from foveate.pipeline.scenes import Result, Scene, composed, with_background, with_effect
+from foveate.pipeline.scenes import Scene
+from foveate.pipeline.staging import around, shown_in, staged
 from foveate.pipeline.subjects import Subject
-from foveate.pipeline.transparency import halved_towards, joined, on_white, over_colour, split
+from foveate.pipeline.transparency import halved_towards, joined, over_colour, split
 from foveate.upscaling.damage import Damage
 
 Area = tuple[int, int, int, int]  # left, top, right, bottom
@@ -126,12 +126,12 @@ def make_plan(
     else:
         scene = Scene(colour, alpha, figure, enlarger, workers)
         if options.crop is not None:
-            frame = _around(figure.box, source.size, options)
+            frame = around(figure.box, source.size, options)
             scene, size = scene.framed(frame), options.result_size(frame.size)
-        colour, alpha = _staged(scene, size, options, profile)
+        colour, alpha = staged(scene, size, options, profile)
         options.limits.check_output([colour.size])
     if alpha and flatten:
-        colour, alpha = over_colour(colour, alpha, _in_profile(flatten, profile)), None
+        colour, alpha = over_colour(colour, alpha, shown_in(flatten, profile)), None
 
     result, run = joined(colour, alpha), enlarger.runs[0] if enlarger.runs else None
     crowded = source.has_alpha or options.hides_background
@@ -139,51 +139,6 @@ def make_plan(
         frame.size, result, run.passes if run else [], source.channels * (1 + crowded)
     )
     return Plan(result, run, rows, options.cores, frame, figure)
-
-
-def _staged(scene: Scene, size: Size, options: Options, profile: bytes | None) -> Result:
-    background, effect = options.background, options.effect
-    if isinstance(background, tuple):
-        background = _in_profile(background, profile)
-    if options.task == "matte":
-        return scene.opacity(size).mapped(lambda alpha: converted(alpha, scene.colour.dtype)), None
-    if effect is None:
-        return with_background(scene, size, background)
-    if effect.onto is None:
-        return with_effect(scene, size, effect, background)
-    return composed(scene, _backdrop(scene, options, profile), effect), None
-
-
-def _around(box: Rectangle, size: Size, options: Options) -> Rectangle:
-    """A plain background goes on past the picture's edge, so that the margin is even."""
-    margin = round((options.crop or 0) * max(box.size))
-    frame = Rectangle(box.left - margin, box.top - margin, box.right + margin, box.bottom + margin)
-    return frame.grown(0, size) if options.background in ("soft", "blur") else frame
-
-
-def _backdrop(scene: Scene, options: Options, profile: bytes | None) -> Layer:
-    """What compose goes onto: enlarged, opaque, and in the colour space of the subject."""
-    from foveate.pictures.colour import recoloured
-
-    onto = read_given(options.effect.onto, options.limits, rgb=True)
-    back = on_white(onto.layer)
-    if onto.profile != profile:
-        back = back.mapped(
-            lambda pixels: recoloured(converted(pixels, np.uint8), onto.profile, profile)
-        )
-    enlarger = Enlarger(
-        options, lambda: assess([back], 1, options, onto.quantiser), scene.enlarger.solve
-    )
-    options.limits.check_output([size := options.result_size(back.size)])
-    return enlarger.colour(back, size).mapped(lambda pixels: converted(pixels, scene.colour.dtype))
-
-
-def _in_profile(colour: Colour, profile: bytes | None) -> Colour:
-    if not profile:
-        return colour
-    from foveate.pictures.colour import in_profile
-
-    return in_profile(colour, profile)
 
 
 def _strip_rows(source: Size, result: Layer, passes: list[Pass], planes: int) -> int:
