@@ -54,7 +54,8 @@ def reacting(bench: Bench) -> None:
             return [partial(_choose, page, name, value) for value in values] * ROUNDS
 
         _warm_up(page, bench)
-        report("opening it", [partial(page.set_input_files, "#picker", _photo(bench, 4000, 3000))])
+        opening = partial(page.set_input_files, "#picker", _photo(bench, 4000, 3000))
+        report("opening it", [opening])
         for place, key in (("whole", "0"), ("at 1:1", "1")):
             page.press("#stage", key)
             report(f"{place}: scale", choosing("scale", "4", "3", "2"))
@@ -63,7 +64,7 @@ def reacting(bench: Bench) -> None:
             "at 1:1: effort, until all is exact", choosing("effort", "best", "balanced"), "exact"
         )
         page.press("#stage", "0")
-        report("finding the subject, once", choosing("view", "subject")[:1])
+        report("the view of the subject, found ahead", choosing("view", "subject")[:1])
         strokes = [partial(_stroke, page, index) for index in range(9)]
         report("the first stroke", strokes[:1])
         report("a stroke", strokes[1:])
@@ -75,6 +76,8 @@ def reacting(bench: Bench) -> None:
             report(f"{place}: background", backgrounds)
             report(f"{place}: effect", choosing("effect", "zoom-blur", "pop-up", "emboss"))
         report("the view of effort", choosing("view", "effort")[:1])
+        _choose(page, "view", "result")
+        report("opening another, with a subject to find", [opening])
 
 
 def by_size(bench: Bench) -> None:

@@ -1,5 +1,6 @@
 """Results at full size: one picture as its file, or several as a zip."""
 
+import gc
 import shutil
 import zipfile
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from foveate.pipeline.plan import Progress
 from foveate.pipeline.previews import Preview, Recipe
 from foveate.web.bounds import Bounds
 from foveate.web.names import unused_name
-from foveate.web.queues import Queue, Task
+from foveate.web.queues import Cancelled, Queue, Task
 from foveate.web.uploads import Upload, discard, naming_uploads, new_id
 
 State = Literal["waiting", "running", "done", "failed"]
@@ -73,7 +74,10 @@ class Save:
                 self.name, self.length = name, self.path.stat().st_size
         except FoveateError as error:
             self.errors.append(str(error))
+        except Cancelled:  # its traceback would keep the encoder's strips
+            self.errors.append("cancelled")
         finally:
+            gc.collect()  # encoding leaves megabytes in cycles, too few objects to set it off
             for path in self.folder.iterdir():
                 if not (self.name and path == self.path):
                     discard(path)
