@@ -104,6 +104,8 @@ def under_load(bench: Bench) -> None:
     """Twenty clients for a minute upload, look, change settings and save, as fast as they may."""
     files = [_photo(bench, *size).read_bytes() for size in ((400, 300), (1155, 866), (4000, 3000))]
     with _serving() as (address, server), ThreadPoolExecutor(CLIENTS) as pool:
+        warming = f"{address}api/upscale?subject=auto&background=blur"
+        httpx.post(warming, content=files[1], timeout=600, trust_env=False).raise_for_status()
         start, memory = time.monotonic(), [0.0] * 4
         clients = [
             pool.submit(_client, address, files, Random(seed), start + SECONDS)

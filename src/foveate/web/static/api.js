@@ -43,6 +43,13 @@ export class Picture {
   }
 
   async upload() {
+    // Otherwise the failure to send it would pass for a server that has stopped.
+    await this.file
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => {
+        throw new Error("cannot be read; it is a folder, or has been moved or changed");
+      });
     const query = new URLSearchParams({ name: this.file.name });
     Object.assign(this, await (await call("POST", `pictures?${query}`, this.file)).json());
   }

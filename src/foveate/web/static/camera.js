@@ -9,11 +9,13 @@ export class Camera {
   screen = { width: 1, height: 1 };
   result = { width: 1, height: 1 };
   centre = [0.5, 0.5]; // in shares of the picture
+  margin = 0; // above and below, so that no part of the picture has to stay under a toolbar
   chosen = null; // the picture's width on the screen, or null to fit
 
   get fit() {
     const { screen, result } = this;
-    const zoom = Math.min(screen.width / result.width, screen.height / result.height);
+    const height = screen.height - 2 * this.margin;
+    const zoom = Math.min(screen.width / result.width, height / result.height);
     return Math.max(Math.floor(result.width * Math.min(zoom, devicePixelRatio)), 1);
   }
 
@@ -33,7 +35,8 @@ export class Camera {
           : Math.min(Math.max(room / 2 - centre * length, room - length), 0),
       );
     const x = start(this.screen.width, width, this.centre[0]);
-    return { x, y: start(this.screen.height, height, this.centre[1]), width, height };
+    const y = this.margin + start(this.screen.height - 2 * this.margin, height, this.centre[1]);
+    return { x, y, width, height };
   }
 
   get view() {

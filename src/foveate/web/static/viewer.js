@@ -4,6 +4,7 @@ import { Camera } from "./camera.js";
 import { byId } from "./dom.js";
 
 const SETTLING = 70; // milliseconds without movement before pixels are asked for
+const TOOLBAR = 56;
 const colorSpace = matchMedia("(color-gamut: p3)").matches ? "display-p3" : "srgb";
 
 export class Viewer {
@@ -51,6 +52,8 @@ export class Viewer {
 
   #resized() {
     const box = this.stage.getBoundingClientRect();
+    const room = this.stage.dataset.view === "subject" ? TOOLBAR : 0;
+    this.camera.margin = Math.round(room * devicePixelRatio);
     const [width, height] = [box.width, box.height].map((side) =>
       Math.round(side * devicePixelRatio),
     );
@@ -92,8 +95,13 @@ export class Viewer {
       context.imageSmoothingQuality = "high";
       sheet?.draw(context, frame, view);
     });
-    const [left, top] = [frame.x, frame.y].map((gap) => Math.max(gap, 0) / devicePixelRatio);
-    byId("paper").style.inset = `${top + 1}px ${left + 1}px`;
+    const [right, bottom] = [
+      screen.width - frame.x - frame.width,
+      screen.height - frame.y - frame.height,
+    ];
+    byId("paper").style.inset = [frame.y, right, bottom, frame.x]
+      .map((gap) => `${Math.max(gap, 0) / devicePixelRatio + 1}px`)
+      .join(" ");
     byId("zoom").textContent = `${Math.round(zoom * 100)}%`;
     this.ondraw();
   }
