@@ -19,8 +19,8 @@ from foveate.sparse.checks import (
 from foveate.sparse.coding import Coder, matrix, padded
 
 BATCH, LEAST_STEPS = 512, 16
-FORGETTING = 2  # a batch counts as this power of its number, since early codes are poor
-DAMPING = 0.1  # so that an atom does not leap to the few signals that have used it
+FORGETTING = 3  # a batch counts as this power of its number, since early codes are poor
+DAMPING = 0.3  # so that an atom does not leap to the few signals that have used it
 PATIENCE = 20  # an atom is replaced if it is unused while others are used this often
 
 
