@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, matting, page, product, solver
+from benchmarks import commands, matting, page, product, solver, sparse
 from benchmarks.measuring import Bench
 
 QUICK = {
@@ -15,6 +15,8 @@ QUICK = {
     "matting": matting.against_pymatting,
     "matte": matting.matte_of_a_photo,
     "page": page.reacting,
+    "lasso": sparse.coding,
+    "dictionary": sparse.learning,
     "start": commands.starting,
     "photo": commands.one_photo,
 }

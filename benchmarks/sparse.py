@@ -77,7 +77,7 @@ def _compare(
     quality: Callable[[Any], str],
     rounds: int,
 ) -> None:
-    """They take turns, and each one's best round counts. SPAMS gets its best number of BLAS threads."""
+    """They take turns, with one BLAS thread and with all; each one's best round counts."""
     best, results = dict.fromkeys(("Foveate", "SPAMS"), np.inf), {}
     for _ in range(rounds):
         for blas in sorted({1, threads}):

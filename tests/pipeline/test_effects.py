@@ -46,7 +46,8 @@ def test_pop_up_enlarges_the_subject_in_place_and_dims_the_rest():
 def test_pop_up_does_not_push_the_subject_out_of_the_frame():
     shown = red(made(Effect("pop-up", 1), PICTURE[18:, 33:], ALPHA[18:, 33:]))
     assert shown.sum() > 1.5 * ALPHA.sum()
-    assert not (shown[0].any() or shown[:, 0].any())
+    assert not shown[0].any()
+    assert not shown[:, 0].any()
 
 
 @pytest.mark.parametrize("scale", [1, 2])

@@ -135,7 +135,7 @@ crop_flag = option(
 )
 
 
-def background_flag(default: str, *, kinds: str = "soft, blur, transparent") -> Callable[[Any], Any]:
+def background_flag(default: str, kinds: str = "soft, blur, transparent") -> Callable[[Any], Any]:
     return option(
         "--background",
         default=default,

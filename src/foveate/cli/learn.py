@@ -3,13 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from click import Choice, FloatRange, IntRange, argument, group, option
+from click import Choice, FloatRange, IntRange, argument, get_current_context, group, option
+from click.core import ParameterSource
 
 from foveate.cli.console import print_path, say, showing_progress
 from foveate.cli.learn_head import head
 from foveate.cli.learning import check_model_target, learning_flags, training_pictures
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError, needing_torch
+
+MOST_UNROLLED_ATOMS = 512
+_FOR_BOTH, _FOR_EXACT = {"scale", "atoms", "seed"}, {"patch", "overlap", "patches", "regions"}
 
 
 @group(commands=[head])
@@ -21,6 +25,7 @@ def learn() -> None:
 @argument("folder")
 @learning_flags
 @option("-s", "--scale", type=IntRange(2, 8), metavar="N", help="[default: 2]")
+@option("--solver", type=Choice(["unrolled", "exact"]), default="unrolled", show_default=True)
 @option(
     "--minutes",
     type=FloatRange(0, 1e6),
@@ -33,9 +38,9 @@ def learn() -> None:
 )
 @option(
     "--atoms",
-    type=IntRange(16, 512),
+    type=IntRange(16),
     metavar="N",
-    help="A multiple of 16.  [default: the start's, or 48]",
+    help="A multiple of 16.  [default: the start's, or 48; exact: 1024]",
 )
 @option("--steps", type=IntRange(1, 128), metavar="N", help="[default: the start's, or 16]")
 @option(
@@ -53,12 +58,70 @@ def learn() -> None:
 @option("--general", is_flag=True, help="For all kinds of picture: vary them, and add drawings.")
 @option("--device", default="cpu", show_default=True, metavar="cpu|cuda", help="Where to train.")
 @option("--resume", is_flag=True, help="Continue a run that was stopped, from MODEL.checkpoint.")
+@option(
+    "--patch",
+    type=int,
+    metavar="N",
+    help="Exact: its side, in pixels of the input enlarged twice.  [default: 5; odd scales: 6]",
+)
+@option("--overlap", type=int, metavar="N", help="Exact: of patches.  [default: the most]")
+@option("--patches", type=int, metavar="N", help="Exact: for each dictionary.  [default: 100000]")
+@option(
+    "--regions/--no-regions",
+    default=True,
+    help="Exact: learn edge and saliency dictionaries beside the general one.  [default: regions]",
+)
 def upscaler(
-    folder: str, out: Path, threads: int | None, overwrite: bool, resume: bool, **settings: Any
+    folder: str, out: Path, threads: int | None, overwrite: bool, solver: str, **settings: Any
 ) -> None:
     """Adapt the upscaler to pictures like the sharp originals in FOLDER."""
+    exact = solver == "exact"
+    for name in [
+        name for name in settings if name not in _FOR_BOTH and (name in _FOR_EXACT) != exact
+    ]:
+        if get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise OptionError(f"--{name.replace('_', '-')} does not go with --solver {solver}")
+        del settings[name]
     check_model_target(out, overwrite)
-    paths, checkpoint = training_pictures(folder), out.with_name(f"{out.name}.checkpoint")
+    paths = training_pictures(folder)
+    teach = _learn_exact if exact else _learn_unrolled
+    teach(paths, out, overwrite, threads or available_cores(), **settings)
+    print_path(out)
+
+
+def _learn_exact(
+    paths: list[Path], out: Path, overwrite: bool, threads: int, **settings: Any
+) -> None:
+    from foveate.models.dictionaries import Patching
+    from foveate.models.file import write_model
+    from foveate.training.dictionaries import Recipe, learn_dictionaries
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    patching = Patching.usual(
+        given.pop("scale", 2), given.pop("patch", None), given.pop("overlap", None)
+    )
+    recipe = Recipe(patching, **given)
+    with showing_progress("Learning") as progress:
+        learnt = learn_dictionaries(paths, recipe, Workers(threads, progress))
+    write_model(learnt.model, out, overwrite=overwrite)
+    scores = {"bicubic": learnt.bicubic, "bundled": learnt.bundled, "learnt": learnt.learnt}
+    listed = ", ".join(f"{score:.2f} dB {name}" for name, score in scores.items() if score)
+    say(f"Learnt from {learnt.trained_on} pictures. On {learnt.held_out} held out: {listed}.")
+    rival = "the bundled dictionaries" if learnt.bundled else "bicubic"
+    gain = round(learnt.learnt - (learnt.bundled or learnt.bicubic), 2)
+    say(
+        f"That is a gain of {gain:.2f} dB over {rival}."
+        if gain > 0
+        else f"There is no gain over {rival}."
+    )
+
+
+def _learn_unrolled(
+    paths: list[Path], out: Path, overwrite: bool, threads: int, resume: bool, **settings: Any
+) -> None:
+    if (settings["atoms"] or 0) > MOST_UNROLLED_ATOMS:
+        raise OptionError(f"--atoms is at most {MOST_UNROLLED_ATOMS} for the unrolled solver")
+    checkpoint = out.with_name(f"{out.name}.checkpoint")
     from foveate.models import save_model
     from foveate.pipeline.targets import check_not_an_input
     from foveate.training.upscaler import Lesson, learn_upscaler
@@ -70,9 +133,7 @@ def upscaler(
     if lesson.minutes and checkpoint.exists() and not resume:
         raise OutputError(f"{checkpoint} is left from a stopped run; use --resume, or delete it")
     with showing_progress("Learning") as progress:
-        learnt = learn_upscaler(
-            paths, lesson, checkpoint, Workers(threads or available_cores(), progress)
-        )
+        learnt = learn_upscaler(paths, lesson, checkpoint, Workers(threads, progress))
     save_model(learnt.model, out, overwrite=overwrite)
     if lesson.minutes:
         checkpoint.unlink(missing_ok=True)
@@ -85,7 +146,6 @@ def upscaler(
         if lesson.reshapes
         else "There is no gain, so the model that it started from is written unchanged."
     )
-    print_path(out)
 
 
 @learn.command

@@ -25,8 +25,8 @@ def sampled(
 ) -> list[Samples]:
     """For each kind of place, up to `count` patches that are not flat, less their means.
 
-    `masks` gives, for the number of a pair, one boolean plane of the reduced picture's size for each
-    kind of place. The pictures give equal shares, as far as they can.
+    `masks` gives, for the number of a pair, one boolean plane of the reduced picture's size for
+    each kind of place. The pictures give equal shares, as far as they can.
     """
     found: dict[int, list[Samples]] = {}
     for done, index in enumerate(random.permutation(len(pairs)).tolist()):

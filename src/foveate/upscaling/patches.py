@@ -29,7 +29,7 @@ class Patches:
     """The patches that overlap an `area` of the input; by default, all of them.
 
     They lie on a grid of `shape` (rows, columns), one around each square of `stride` pixels of the
-    input enlarged twice. So with a stride of 2, patch [y, x] is centred on the input's pixel [y, x].
+    input enlarged twice. With a stride of 2, patch [y, x] is centred on the input's pixel [y, x].
     An argument `where` is a NumPy index into that grid. Values are 8-bit grey levels.
     """
 
@@ -84,8 +84,8 @@ class Patches:
     ) -> np.ndarray:
         """The enlarged luma of the area, float32 [height, width, 1] in about 0..1.
 
-        `directions` gives codes times a high dictionary, [rows, columns, side^2], for a slice of the
-        grid's rows. Each is given `contrast` times the length of the bicubic patch about its mean,
+        `directions` gives codes times a high dictionary, [rows, columns, side^2], for a slice of
+        the grid's rows. Each gets `contrast` times the length of the bicubic patch about its mean,
         and that mean; a direction of zero keeps the bicubic patch. Overlaps are averaged.
         """
         (rows, columns), scale, side = self.shape, self._patching.scale, self._patching.side

@@ -1,8 +1,8 @@
 """Back-projection: changing an enlargement so that it reduces to the input again.
 
 A round adds U(y - Dx) to the enlargement x, where D and U are bicubic reduction and enlargement.
-The rounds converge to x + U (DU)^-1 (y - Dx). DU is separable and its inverse dies away within a few
-pixels, so that limit is reached in one step, by an interpolation filter of its own.
+The rounds converge to x + U (DU)^-1 (y - Dx). DU is separable and its inverse dies away within a
+few pixels, so that limit is reached in one step, by an interpolation filter of its own.
 """
 
 from dataclasses import replace

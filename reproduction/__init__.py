@@ -1,0 +1,1 @@
+"""The two papers' experiments, on public pictures: `python -m reproduction --help`."""
