@@ -183,6 +183,41 @@ def test_tiny_pictures_have_mattes(width, height):
     assert np.array_equal(matte.colour.whole()[0, 0], source[0, 0])
 
 
+def test_hesitation_does_not_make_the_subject_translucent(picture, truth):
+    probability = coarse_disc(SIDE)
+    probability[220:280, 200:260], probability[420:470, 10:60] = 0.55, 0.45
+    alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse
+    assert alpha[220:280, 200:260].min() == 1
+    assert alpha[420:470, 10:60].max() == 0
+
+
+def test_an_outline_that_is_off_moves_to_the_edge(picture, truth):
+    probability, lower = np.roll(coarse_disc(SIDE), 4, axis=1), np.s_[SIDE // 2 + 30 :]
+    alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse
+    assert difference(alpha, truth)[lower].sum() < difference(probability, truth)[lower].sum() / 10
+
+
+def test_a_small_subject_in_the_colours_of_its_background_is_kept():
+    picture = np.random.default_rng(5).integers(100, 110, (200, 200, 3), np.uint8)
+    probability = 0.95 * disc(200, 200, 14, softness=4).astype(np.float32)
+    alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse
+    assert 0.7 < alpha.sum() / probability.sum() < 1.3
+
+
+def test_a_thin_part_of_a_large_subject_is_kept():
+    picture = np.full((200, 200, 3), 128, np.uint8)
+    probability = (disc(200, 200, 40) > 0.5).astype(np.float32)
+    probability[100, 100:190] = 1
+    alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse
+    assert alpha[100, 150:190].min() == 1
+
+
+def test_colours_come_from_the_source_and_not_from_its_copy(picture, truth):
+    small = scaled(picture[..., ::-1], 240, 240)
+    colour = mattes.refined(Layer.of(picture), small, coarse_disc(240), Workers()).colour.whole()
+    assert difference(colour[(truth > 0.1) & (truth < 0.9)].mean(0), BROWN).max() < 6
+
+
 def test_distances_are_close_to_euclids():
     mask = np.random.default_rng(3).random((30, 41)) < 0.01
     offsets = np.moveaxis(np.indices(mask.shape), 0, 2)[:, :, None] - np.argwhere(mask)

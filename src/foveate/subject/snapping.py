@@ -9,13 +9,14 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.layers import Layer, converted
 from foveate.subject.matting import Fit, solved
+from foveate.subject.palettes import with_colour_evidence
 from foveate.subject.planes import distance_to, outline, scaled
 from foveate.subject.sketches import Sketch
 from foveate.subject.trimap import SURE, Hair, find_hair, in_doubt
 
 SIDE = 384  # of the copy on which the outline is moved; at most half the picture's
 SNAP = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
-PULL, HAIR_PULL = 0.01, 0.003  # towards a probability of a half, and towards any among strands
+PULL, HAIR_PULL = 0.01, 0.005  # towards a probability of a half, and towards any among strands
 STEEPNESS = 3
 HAIR_STEEPNESS = 1.08, 1.6  # below an alpha of a half, and above
 SOFT, HAIR_SOFT = 1.5, 3  # pixels of the copy, from the outline to where alpha is 0 or 1
@@ -32,6 +33,7 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
     if not solid.any() or guess.min() > 1 - SOLID:
         return _steepened(probability, STEEPNESS)
 
+    guess = with_colour_evidence(small, guess)
     hair = find_hair(picture, probability, shape)
     unknown = in_doubt(guess, hair)
     # The inverse of the probability's variance: the surer the finder, the harder it pulls.
@@ -44,7 +46,8 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
     alpha = converted(sharp.render(sharp.size.rectangle, workers.silent)[..., 0], np.float32)
     # A part that is too thin for the small copy stays as it was found.
     apart = scaled((distance_to(solid) > 2) * np.uint8(255), *probability.shape)
-    return np.maximum(alpha, (probability > SURE) & (apart > 127))
+    alpha = np.maximum(alpha, (probability > SURE) & (apart > 127))
+    return alpha if alpha.max() > 0.5 else _steepened(probability, STEEPNESS)
 
 
 def _decided(alpha: np.ndarray, hair: Hair) -> np.ndarray:

@@ -11,13 +11,13 @@ from foveate.subject.planes import distance_to, outline, packed, scaled, smoothe
 
 UNKNOWN = 128
 SURE = 0.98  # the probability, of subject or of background, that is taken as known
-NARROW, WIDE = 0.008, 0.08  # the band's reach from the outline, as shares of the longer side
+NARROW, WIDE = 0.015, 0.08  # the band's reach from the outline, as shares of the longer side
 
 CELLS = 128  # along the longer side of the grid on which hair is looked for
 LEAST_CONTRAST = 0.03  # squared, between the subject's colour and the background's
 FAINTEST = 0.008  # a cell's mean alpha in lines that counts as hair over a clean background
-BUSIER = 3  # times the lines of the background farther out
-FRINGE = 2.5  # cells over which its presence fades
+BUSIER = 4  # times the lines of the background farther out
+FRINGE = 2  # cells over which its presence fades
 
 
 class Hair(NamedTuple):
