@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from foveate.cli.console import print_path, say, showing_progress
 from foveate.cli.learn_head import head
+from foveate.cli.learn_subject import subject
 from foveate.cli.learning import check_model_target, learning_flags, training_pictures
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError, needing_torch
@@ -16,7 +17,7 @@ MOST_UNROLLED_ATOMS = 512
 _FOR_BOTH, _FOR_EXACT = {"scale", "atoms", "seed"}, {"patch", "overlap", "patches", "regions"}
 
 
-@group(commands=[head])
+@group(commands=[head, subject])
 def learn() -> None:
     """Fit a model to your own pictures."""
 

@@ -1,0 +1,113 @@
+"""The named classes on DINOv2 descriptors: score them, or rebuild the bundled ones."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from foveate.compute.workers import Workers, available_cores
+from foveate.evaluation.masks import iou
+from foveate.layers import Layer
+from foveate.models.classes import CLASSES, ClassModel, bundled_class
+from foveate.models.file import BUNDLED, write_arrays, write_model
+from foveate.subject.classes import class_probability
+from foveate.subject.descriptors import Descriptors, describe
+from foveate.subject.mattes import refined
+from foveate.training.class_examples import Example, read_examples, read_unmasked
+from foveate.training.classes import learn_class, learn_things
+
+WORKERS = Workers(available_cores())
+# DUTS-TR names most of its pictures after their ImageNet synsets, and these are ranges of those.
+SYNSETS = {
+    "cow": (2402425, 2403003),
+    "horse": (2374451, 2389026),
+    "sheep": (2412080, 2412080),
+    "cat": (2121808, 2124075),
+    "dog": (2084071, 2113978),
+}
+MAMMALS = (2062744, 2134418), (2324045, 2510455)
+
+
+def split(data: Path, name: str) -> tuple[list[Path], list[Path]]:
+    """A class's training and test pictures. Every third, from the first, is for testing."""
+    paths = sorted((data / "classes" / name / "images").iterdir())
+    return [path for index, path in enumerate(paths) if index % 3], paths[::3]
+
+
+@cache
+def example(path: Path) -> Example:
+    masks = "DUTS-TR-Mask" if path.parent.name == "DUTS-TR-Image" else "masks"
+    (only,) = read_examples([path], path.parents[1] / masks, WORKERS)
+    return only
+
+
+@cache
+def grid(path: Path) -> np.ndarray:
+    return describe(example(path).picture, WORKERS).grid.copy()
+
+
+def learnt(name: str, own: list[Path], without: list[Path], training: str = "") -> ClassModel:
+    examples = ((grid(path), example(path).mask) for path in own)
+    return learn_class(examples, name, without=map(grid, without), training=training)
+
+
+def probability(path: Path, model: ClassModel) -> np.ndarray:
+    return class_probability(example(path).picture, Descriptors(grid(path)[None]), model, WORKERS)
+
+
+def matted_iou(path: Path, model: ClassModel) -> float:
+    picture, found = example(path).picture, probability(path, model)
+    if found.max() > 0.5:
+        found = refined(Layer.of(picture), picture, found, WORKERS).alpha.whole()[..., 0] / 255
+    return iou(found, example(path).mask)
+
+
+def score(data: Path) -> None:
+    """Mean IoU on each class's test pictures, and how often it is found in the other classes'."""
+    print("| | Five examples | False finds | Bundled | False finds |\n" + "| --- " * 5 + "|")
+    rows = []
+    for name in CLASSES:
+        training, tests = split(data, name)
+        others = [path for other in CLASSES if other != name for path in split(data, other)[1]]
+        row = []
+        for model in learnt(name, training[:5], []), bundled_class(name):
+            row.append(np.mean([matted_iou(path, model) for path in tests]))
+            row.append(np.mean([probability(path, model).max() > 0.5 for path in others]))
+        rows.append(row)
+        print("| {} | {:.3f} | {:.0%} | {:.3f} | {:.0%} |".format(name, *row), flush=True)
+    print("| Mean | {:.3f} | {:.0%} | {:.3f} | {:.0%} |".format(*np.mean(rows, 0)))
+
+
+def bundle_things(data: Path) -> None:
+    paths = sorted((data / "subjects" / "duts_train" / "images").iterdir())
+    paths += sorted((data / "pool").glob("*.jpg"))[::3]
+    atoms = learn_things(read_unmasked(paths, WORKERS), workers=WORKERS).astype(np.float16)
+    target, training = BUNDLED / "classes" / "things.safetensors", "DUTS-TR, and the pool"
+    write_arrays(target, "things", {"atoms": atoms}, {}, training, overwrite=True)
+
+
+def bundle_classes(data: Path, duts: Path) -> None:
+    def within(first: int, last: int) -> list[Path]:
+        paths = sorted((duts / "DUTS-TR-Image").glob("n0*"))
+        return [path for path in paths if first <= int(path.name[1:9]) <= last]
+
+    own = {name: split(data, name)[0] + within(*SYNSETS[name]) for name in CLASSES}
+    named = {path for paths in own.values() for path in paths}
+    mammals = [path for span in MAMMALS for path in within(*span) if path not in named][::2]
+    for name in CLASSES:
+        others = [path for other in CLASSES if other != name for path in own[other]]
+        training = "MSRC v2 (non-commercial), Weizmann horses and DUTS-TR"
+        model = learnt(name, own[name], others + mammals, training)
+        write_model(model, BUNDLED / "classes" / f"{name}.safetensors", overwrite=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m reproduction.classes", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--bundle", type=Path, metavar="DUTS-TR", help="rebuild, and then score")
+    arguments = parser.parse_args()
+    if arguments.bundle:
+        bundle_things(arguments.data)
+        bundle_classes(arguments.data, arguments.bundle)
+    score(arguments.data)
