@@ -34,7 +34,7 @@ def class_probability(
     cells = unit_rows(grid.reshape(-1, grid.shape[2]))
     by_cell = cell_shares(cells, parts)
     workers.report(0.4)
-    labels = segments(shrunk(Layer.of(picture), SIDE, workers), least=LEAST_SEGMENT)
+    labels = class_segments(picture, workers)
     cover = _cover(labels, grid.shape[:2])
     weights = np.sqrt(cover.data)[:, None]
     by_segment = _shares(_projected(cells, parts)[cover.col] * weights, parts, cover.row)
@@ -42,6 +42,11 @@ def class_probability(
     probability = (0.5 + STEEPNESS * (shares - THRESHOLD)).clip(0, 1)
     kept = _recognised(probability > 0.5, cells, grid.shape[:2], parts)
     return scaled(probability * kept, *picture.shape[:2])
+
+
+def class_segments(picture: np.ndarray, workers: Workers) -> np.ndarray:
+    """Of a copy that is at most SIDE pixels a side."""
+    return segments(shrunk(Layer.of(picture), SIDE, workers.silent), least=LEAST_SEGMENT)
 
 
 def cell_shares(cells: np.ndarray, parts: DescriptorDictionaries) -> np.ndarray:
