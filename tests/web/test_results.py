@@ -15,6 +15,7 @@ from foveate.cli import command
 from foveate.pictures import profiles
 from foveate.pipeline import previews
 from foveate.pipeline.masks import mask_for
+from foveate.subject import classes
 
 SIDEWAYS = Image.Exif()
 SIDEWAYS[274] = 6
@@ -153,6 +154,21 @@ def test_where_nothing_is_found_a_stroke_can_say_what_to_keep(site, half_blind):
     assert site.save(id, **wish)[0]["errors"] == ["one.png: no subject found"]
     assert np.array(site.view(id, (160, 100), layer="subject", **wish)).max() == 0
     assert at(site.view(id, (160, 100), layer="subject", strokes=[KEEP_MISSED], **wish), MISSED)
+
+
+def test_each_class_is_looked_for_by_itself(site, random_backbone, monkeypatch):
+    def probability(picture, descriptors, model, workers):
+        return (disc(160, 100, 30) * (model.name == "cat")).astype(np.float32)
+
+    monkeypatch.setattr(classes, "class_probability", probability)
+    id = site.upload(FILES["balls.png"], "a.png")
+    assert {"auto", "cat", "dog"} <= set(site.client.get("/api/choices").json()["subjects"])
+    masks = [
+        site.view(id, (16, 10), layer="subject", settings={"subject": name}, draft=True)
+        for name in ("cat", "dog")
+    ]
+    assert [at(mask, (0.5, 0.5)) for mask in masks] == [255, 0]
+    assert site.save(id, settings={"subject": "dog"})[0]["errors"] == ["a.png: no dog found"]
 
 
 def test_strokes_are_refused_for_an_animation(site, half_blind):

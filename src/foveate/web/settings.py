@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from foveate.errors import OptionError
+from foveate.models.classes import CLASSES
 from foveate.pictures.limits import Limits
 from foveate.pipeline.effect import Effect
 from foveate.pipeline.options import Effort, Options, Output, taken
 
-CLASSES = ()
 EFFECT_SETTINGS = {"part": "emboss", "onto": "compose", "position": "compose", "size": "compose"}
 SUBJECTS = ("auto", *CLASSES)
 
