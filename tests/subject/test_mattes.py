@@ -10,6 +10,8 @@ from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, converted
 from foveate.subject import mattes
+from foveate.subject._foreground import add_detail
+from foveate.subject._hair import measure_lines
 from foveate.subject.foreground import Colours, relaxed, unmixed
 from foveate.subject.matting import closed_form
 from foveate.subject.planes import FAR, distance_to, outline, scaled
@@ -189,6 +191,33 @@ def test_hesitation_does_not_make_the_subject_translucent(picture, truth):
     alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse
     assert alpha[220:280, 200:260].min() == 1
     assert alpha[420:470, 10:60].max() == 0
+
+
+def test_background_between_strands_is_removed_though_the_mask_takes_it_in(picture, truth):
+    probability = disc(SIDE, SIDE, RADIUS + 6, softness=4).astype(np.float32)
+    alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse
+    gaps = ((truth == 0) & (probability == 1))[: SIDE // 2 - 20]
+    assert alpha[: SIDE // 2 - 20][gaps].mean() < 0.15
+
+
+def test_lines_are_the_heights_of_ridges():
+    random = np.random.default_rng(6)
+    picture, slopes = random.random((12, 16, 3), np.float32), np.ones((3, 4, 3), np.float32)
+    lines, level = np.zeros((3, 4), np.float32), picture.sum(2)
+    measure_lines(picture, slopes, np.ones((3, 4), bool), 4, lines)
+    sides = [np.maximum(np.roll(level, 2, axis), np.roll(level, -2, axis)) for axis in (0, 1)]
+    heights = np.pad((level - np.minimum(*sides)).clip(0)[2:-2, 2:-2], 2)
+    assert difference(lines, heights.reshape(3, 4, 4, 4).mean((1, 3))).max() < 1e-5
+
+
+def test_detail_of_the_picture_becomes_detail_of_alpha():
+    random = np.random.default_rng(7)
+    picture, blurry, front, back = random.random((4, 6, 7, 3), np.float32)
+    alpha, unknown, apart = random.random((6, 7), np.float32), picture[..., 0] > 0.3, front - back
+    detail = ((picture - blurry) * apart).sum(2) / (apart**2 + 1e-3).sum(2)
+    expected = (alpha + unknown * detail).clip(0, 1)
+    add_detail(picture, blurry, front, back, unknown, alpha)
+    assert difference(alpha, expected).max() < 1e-5
 
 
 def test_an_outline_that_is_off_moves_to_the_edge(picture, truth):

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from foveate.subject.planes import distance_to
+
 SHADES = 24  # bins along a channel
 SHARED = np.float32(0.2)  # of a bin's count, with each bin beside it
 FEW = 5  # pixels, whose colour is no evidence
 MOST = 50  # the factor by which colour may change the odds
+DEPTH = 0.03  # share of the longer side; twice as deep, colour makes no holes in the subject
 LEAST_KEPT = 0.6  # of the subject; a small one in the colours of its background would vanish
 
 
@@ -29,6 +32,8 @@ def with_colour_evidence(picture: np.ndarray, probability: np.ndarray) -> np.nda
         return total + FEW
 
     ratio = (counts(probability) / counts(1 - probability)).clip(1 / MOST, MOST).take(bins)
+    depth = distance_to(probability < 0.5) / (DEPTH * max(probability.shape))
+    ratio = np.maximum(ratio, (depth - 1).clip(0, 1))
     revised = probability * ratio / (probability * ratio + (1 - probability))
     return (
         revised if (revised > 0.5).sum() >= LEAST_KEPT * (probability > 0.5).sum() else probability

@@ -23,9 +23,9 @@ def scaled(array: np.ndarray, height: int, width: int) -> np.ndarray:
     return out.reshape(height, width, *array.shape[2:])
 
 
-def smoothed(plane: np.ndarray, sigma: float) -> np.ndarray:
-    """Of a mask, or of floats in 0..1."""
-    return blurred(plane.astype(np.float32)[..., None], sigma)[..., 0]
+def smoothed(array: np.ndarray, sigma: float) -> np.ndarray:
+    """Of a mask, or of floats in 0..1. It may have channels."""
+    return blurred(np.atleast_3d(array).astype(np.float32), sigma).reshape(array.shape)
 
 
 def outline(values: np.ndarray) -> np.ndarray:

@@ -8,11 +8,12 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.layers import Layer, converted
+from foveate.subject.hair import Hair, find_hair, with_gaps
 from foveate.subject.matting import Fit, solved
 from foveate.subject.palettes import with_colour_evidence
 from foveate.subject.planes import distance_to, outline, scaled
 from foveate.subject.sketches import Sketch
-from foveate.subject.trimap import SURE, Hair, find_hair, in_doubt
+from foveate.subject.trimap import SURE, in_doubt
 
 SIDE = 384  # of the copy on which the outline is moved; at most half the picture's
 SNAP = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
@@ -40,7 +41,7 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
     pull = PULL / (4 * guess * (1 - guess) + 0.04)
     pull += (HAIR_PULL - pull) * hair.presence * ~solid
     alpha = solved(small, np.where(unknown, guess, guess > 0.5), unknown, pull, SNAP, workers)
-    alpha = _decided(alpha, hair)
+    alpha = with_gaps(small, _decided(alpha, hair), hair)
 
     sharp = Sketch(Layer.of(picture), small, alpha).alpha_along_edge((hair.presence > 0.5) & ~solid)
     alpha = converted(sharp.render(sharp.size.rectangle, workers.silent)[..., 0], np.float32)
@@ -58,7 +59,9 @@ def _decided(alpha: np.ndarray, hair: Hair) -> np.ndarray:
     ramp = (distance_to(outline(inside)) + 0.5) / (SOFT + hairy * (HAIR_SOFT - SOFT))
     leeway = np.maximum(0.5 - 0.5 * ramp, 0)
     return np.where(
-        inside, np.maximum(alpha, 1 - leeway), np.minimum(alpha, leeway + UNSEEN * hair.cover)
+        inside,
+        np.maximum(alpha, 1 - leeway),
+        np.minimum(alpha, leeway + UNSEEN * hair.cover * hair.presence),
     )
 
 

@@ -1,0 +1,86 @@
+"""Hair and fur along the edge of a coarse mask. Pictures here are packed float32."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from foveate.subject._hair import measure_lines
+from foveate.subject.foreground import unmixed
+from foveate.subject.planes import distance_to, scaled, smoothed
+
+CELLS = 128  # along the longer side of the grid on which hair is looked for
+REACH = 0.08  # of the longest strand, as a share of that side
+LEAST_CONTRAST = 0.03  # squared, between the subject's colour and the background's
+OUTSIDE = 0.35  # the probability above which lines may be the subject's own texture
+FAINTEST = 0.008  # a cell's mean alpha in lines that counts as hair over a clean background
+BUSIER = 4  # times the lines of the background farther out
+FRINGE, DEPTH = 2, 4  # cells over which presence fades, and to which cover is measured inside
+
+GAP_DEPTH = 5  # pixels beyond the hair's presence in which gaps are opened
+GAP_COVER = 0.02  # the cover of strands that has gaps between them
+SHINE = 0.15  # the share of the way to the background's colour that solid hair may go
+
+
+class Hair(NamedTuple):
+    """Both are float32 [h, w] in 0..1."""
+
+    presence: np.ndarray  # 1 where strands leave the subject, and 0 away from them
+    cover: np.ndarray  # the mean alpha that thin lines account for
+
+
+def find_hair(picture: np.ndarray, probability: np.ndarray, shape: Sequence[int]) -> Hair:
+    """As maps of this height and width.
+
+    Strands are thin lines, nearer to the subject's colour than their surroundings are, that reach
+    out from its edge. Over a background that has such lines of its own, none can be told.
+    """
+    side = max(-(-max(probability.shape) // CELLS), 3)
+    grid = [-(-length // side) for length in probability.shape]
+    cells, reach = scaled(probability, *grid), max(REACH * max(grid), 2)
+    inside, outside = cells > 0.5, cells < OUTSIDE
+    apart = np.subtract(*unmixed(scaled(picture, *grid), inside.astype(np.float32)))
+    slopes = apart / (_dot(apart, apart)[..., None] + LEAST_CONTRAST)
+    distance, lines = distance_to(inside), np.zeros_like(cells)
+    seen = (distance_to(~inside) <= DEPTH) & (distance <= 1.6 * reach)
+    measure_lines(picture, slopes, seen, side, lines)
+
+    beyond = seen & (distance > 0.6 * reach)
+    usual = smoothed(lines * beyond, 0.6 * reach) / (smoothed(beyond, 0.6 * reach) + 1e-4)
+    busy = outside & (smoothed(lines * outside, 0.7) > BUSIER * usual + FAINTEST)
+    rooted = ~outside
+    for _ in range(int(reach)):
+        rooted |= busy & (distance_to(rooted) < 1.5)
+    hair = rooted & busy
+    presence = (FRINGE - distance_to(hair & (smoothed(hair, 1.5) > 0.3))).clip(0, 1)
+    return Hair(scaled(presence, *shape), scaled(smoothed(lines, 0.7), *shape))
+
+
+def with_gaps(picture: np.ndarray, alpha: np.ndarray, hair: Hair) -> np.ndarray:
+    """Alpha, lowered where the background shows between strands.
+
+    A finder draws its outline around such gaps, and matting cannot reach into them. There a colour
+    that lies on the line from the background's to the subject's gives alpha by its place on it.
+    """
+    zone = (1 - distance_to(hair.presence > 0.5) / GAP_DEPTH).clip(0, 1)
+    if not zone.any():
+        return alpha
+    back = _mean_nearby(picture, (alpha < 0.05).astype(np.float32))
+    apart, shown = _mean_nearby(picture, (alpha == 1) * (1 - 0.99 * zone)) - back, picture - back
+    contrast, along = _dot(apart, apart) + 1e-4, _dot(shown, apart)
+    off_line = _dot(shown, shown) - along**2 / contrast
+    trust = contrast / (contrast + 0.01) * np.exp(-off_line / (0.05 * contrast + 1e-4))
+    excess = alpha - (along / contrast / (1 - SHINE)).clip(0, alpha)
+    return alpha - zone * np.minimum(hair.cover / GAP_COVER, 1) * np.minimum(trust, 1) * excess
+
+
+def _mean_nearby(picture: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Over a dozen pixels or, where those have no weight, three times as far."""
+    weighted = np.dstack([picture * weight[..., None], weight])
+    small = scaled(weighted, *(-(-side // 4) for side in weight.shape))
+    total = smoothed(small, 3) + 0.01 * smoothed(small, 9) + 1e-7
+    return scaled(total[..., :-1] / total[..., -1:], *weight.shape)
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("yxc,yxc->yx", a, b)
