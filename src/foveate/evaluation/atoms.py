@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foveate.evaluation.panels import Panel, Picture
+from foveate.evaluation.panels import Bars, Panel, Picture
 from foveate.models import UnrolledModel
 from foveate.models.dictionaries import DictionaryModel, Region
+from foveate.subject.atoms import atom_histogram
 
 MOST_SHOWN = 256
 
@@ -24,6 +25,15 @@ def model_panels(model: Any) -> Iterator[Panel]:
     elif isinstance(model, DictionaryModel):
         for region, high in zip(Region, model.high, strict=False):
             yield _sheet(f"{region.name.capitalize()} atoms", high)
+    else:
+        if model.restorer:
+            yield _sheet("Object atoms", model.dictionaries.figure.high[0])
+            yield _sheet("Background atoms", model.dictionaries.ground.high[0])
+        else:
+            for title, atoms in zip(("Object", "Background"), model.sides, strict=True):
+                yield Picture(f"{title} atoms, as columns", 0.5 + atoms.T / 2, colours="coolwarm")
+        counts = dict(zip(("object", "background"), atom_histogram(model), strict=True))
+        yield Bars("Atoms in 20 clusters", counts)
 
 
 def _sheet(title: str, atoms: np.ndarray) -> Picture:

@@ -1,7 +1,7 @@
 """A figure of titled panels, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -39,7 +39,7 @@ class Picture:
 @dataclass(frozen=True)
 class Bars:
     title: str
-    counts: dict[str, np.ndarray] = field(default_factory=dict)
+    counts: dict[str, np.ndarray]
 
     def draw(self, axes: Any) -> None:
         for index, (name, counts) in enumerate(self.counts.items()):

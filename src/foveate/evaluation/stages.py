@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import uniform_filter
@@ -20,6 +21,8 @@ from foveate.pipeline.transparency import on_white
 from foveate.regions.edges import edge_regions
 from foveate.regions.saliency import saliency, salient_regions
 from foveate.regions.segments import segments
+from foveate.subject.classes import class_segments
+from foveate.subject.exact import separate
 from foveate.subject.trimap import automatic_trimap
 from foveate.upscaling.choosing import saliency_copy, stretched
 from foveate.upscaling.depth import block_detail
@@ -37,7 +40,7 @@ def stages(path: Path, options: Options) -> Iterator[Panel]:
     picture = sight.picture
     yield Picture(f"Input, {given.layer.size}", picture)
     if plan.subject and options.subject is not None:
-        yield from _subject(plan.subject, options)
+        yield from _subject(plan.subject, options.subject)
     else:
         yield _segments(picture, segments(picture))
     if plan.figure:
@@ -58,33 +61,37 @@ def _segments(picture: np.ndarray, labels: np.ndarray) -> Picture:
     return Picture(f"{labels.max() + 1:,} segments", mark_boundaries(picture, shown, (1, 0.9, 0)))
 
 
-def _subject(subject: Subject, options: Options) -> Iterator[Panel]:
-    picture = subject.picture
-    if options.subject != "auto" and options.subject[0].solver == "exact":
+def _subject(subject: Subject, wanted: Any) -> Iterator[Panel]:
+    picture, workers = subject.picture, subject.sight.workers
+    if wanted != "auto" and wanted[0].solver == "exact":
+        for method, title in ("voting", "Patch-wise lasso, voting"), ("grouped", "Grouped lasso"):
+            separation = separate(picture, wanted, method=method, workers=workers)
+            if method == "voting":
+                yield _segments(picture, separation.segments)
+            yield Picture(title, separation.figure)
         return
     grid = subject.sight.descriptors.grid
     cells = grid.reshape(-1, grid.shape[2]) - grid.mean((0, 1))
-    main = np.linalg.svd(cells, full_matrices=False)[0][:, :3]
+    main = cells @ np.linalg.eigh(cells.T @ cells)[1][:, -3:]
     shades = (main - main.min(0)) / (np.ptp(main, axis=0) + 1e-9)
-    yield Picture("Descriptors: three main components", shades.reshape(*grid.shape[:2], -1))
-    if options.subject != "auto":
-        yield _segments(picture, segments(picture))
+    yield Picture("Descriptors: three main components", shades.reshape(*grid.shape[:2], 3))
+    if wanted != "auto":
+        yield _segments(picture, class_segments(picture, workers))
     yield Picture(f"Where the {subject.name} is", subject.probability)
     yield Picture("Trimap", automatic_trimap(picture, subject.probability) / 255)
 
 
 def _work(plan: Plan, size: Size, workers: Workers) -> Iterator[Panel]:
-    for step in plan.passes[:1]:
-        if plan.effort:
-            steps = _plane(plan.effort, workers) * step.model.steps
-            yield Picture(
-                f"Depth: {steps.mean():.1f} steps a block", steps, step.model.steps, "magma"
-            )
-            return
-        regions = np.zeros((1, 1), np.uint8) if step.regions is None else step.regions
-        names = [region.name.lower() for region in Region] if step.model.has_regions else []
-        if names:
-            yield Picture("Dictionary", stretched(regions, size, size.rectangle), kinds=names)
+    if effort := plan.effort:
+        most = plan.passes[0].model.steps
+        steps = _plane(effort, workers) * most
+        yield Picture(f"Depth: {steps.mean():.1f} steps a block", steps, most, "magma")
+    elif plan.passes and (regions := plan.passes[0].regions) is not None:
+        names = [region.name.lower() for region in Region]
+        yield Picture("Dictionary", stretched(regions, size, size.rectangle), kinds=names)
+    elif plan.passes and plan.figure:
+        inside = _plane(plan.figure.outline, workers) > 0
+        yield Picture("Dictionary", inside, kinds=["none: bicubic", "the model's"])
 
 
 def _plane(layer: Layer, workers: Workers) -> np.ndarray:

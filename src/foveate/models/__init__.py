@@ -23,6 +23,7 @@ __all__ = [
 
 def load_model(path: str | os.PathLike[str]) -> Any:
     """Read and check the file of an upscaler, for either solver, or of a class of subject."""
+    from foveate.models.classes import ClassModel
     from foveate.models.dictionaries import DictionaryModel
 
-    return read_model(path, UnrolledModel, DictionaryModel)
+    return read_model(path, UnrolledModel, DictionaryModel, ClassModel)

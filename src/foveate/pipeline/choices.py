@@ -5,6 +5,7 @@ from typing import Any
 
 from foveate.errors import OptionError
 from foveate.models import UnrolledModel, read_model
+from foveate.models.classes import CLASSES, ClassModel, bundled_class
 from foveate.models.dictionaries import DictionaryModel
 
 
@@ -30,9 +31,7 @@ def chosen_subject(subject: Any) -> Any:
     return classes
 
 
-def _chosen_class(name: Any) -> Any:
-    from foveate.models.classes import CLASSES, ClassModel, bundled_class
-
+def _chosen_class(name: Any) -> ClassModel:
     if isinstance(name, ClassModel):
         return name
     if isinstance(name, str) and name.lower() in CLASSES:
