@@ -9,7 +9,9 @@ import foveate
 
 PANEL, GAP, COLUMNS = (480, 340), 6, 3
 
-photo, backdrop = (ImageOps.fit(Image.open(path), (2 * PANEL[0], 2 * PANEL[1])) for path in sys.argv[1:])
+photo, backdrop = (
+    ImageOps.fit(Image.open(path), (2 * PANEL[0], 2 * PANEL[1])) for path in sys.argv[1:]
+)
 subject = foveate.analyse(photo, task="cutout").subject
 settings = {
     "cutout": {"task": "cutout", "background": "white"},

@@ -6,11 +6,12 @@ from foveate.batch.finding import pictures_in
 from foveate.compute.workers import Workers
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, read_original
+from foveate.models.classes import CLASSES
 from foveate.models.dictionaries import DictionaryModel, Patching, bundled_dictionaries
 from foveate.pictures.limits import Limits
 from foveate.training.dictionaries import Recipe, fitted, mean_psnr, middle
+from reproduction.classes import split
 
-ANIMALS = ("cow", "horse", "sheep", "cat", "dog")
 WHOLE, TEST_SIDE, TESTS_PER_ANIMAL = 10_000, 384, 3
 COLUMNS = ("bicubic", "ScSR, pool", "regions, pool", "ScSR, own", "regions, own")
 
@@ -28,10 +29,10 @@ def run(data: Path, workers: Workers) -> None:
         ]
         for kind, name in (("One object", "microscopy"), ("A category", "forms"))
     }
-    animals = [pictures_in(str(data / "classes" / name / "images")) for name in ANIMALS]
+    animals = [split(data, name) for name in CLASSES]
     sets["A category: animals"] = [
-        [path for paths in animals for index, path in enumerate(paths) if index % 3],
-        [path for paths in animals for path in paths[::3][:TESTS_PER_ANIMAL]],
+        [path for training, _ in animals for path in training],
+        [path for _, tests in animals for path in tests[:TESTS_PER_ANIMAL]],
     ]
     for title, (training, testing) in sets.items():
         lessons, tests = _pairs(training, 2, WHOLE), _pairs(testing, 2, TEST_SIDE)
@@ -42,7 +43,7 @@ def run(data: Path, workers: Workers) -> None:
             _row("The same, 7x7 with overlap 6", tests, [None, own], workers)
 
 
-def _pairs(paths: list[str], scale: int, side: int) -> list[Pair]:
+def _pairs(paths: list[str] | list[Path], scale: int, side: int) -> list[Pair]:
     originals = (read_original(Path(path), Limits()) for path in paths)
     return [Pair.of(middle(original, side), Degradation(scale)) for original in originals]
 

@@ -21,12 +21,16 @@ def panels(path, **settings):
 def test_the_command_draws_a_figure_and_keeps_its_hands_off_the_picture(tmp_path):
     source = saved(tmp_path / "$a^b_$.png", photo())
     assert pixels(Path(run("explain", source).stdout.strip())).std() > 20
-    assert "an input is never replaced" in run("explain", source, "-o", source, "--overwrite").stderr
+    assert (
+        "an input is never replaced" in run("explain", source, "-o", source, "--overwrite").stderr
+    )
 
 
 def test_the_stages_are_those_of_the_real_result(tmp_path):
     shown = panels(saved(tmp_path / "a.png", PICTURE), mask=ALPHA, effort="best")
-    assert np.array_equal(shown["After"].pixels, foveate.upscale(PICTURE, mask=ALPHA, effort="best"))
+    assert np.array_equal(
+        shown["After"].pixels, foveate.upscale(PICTURE, mask=ALPHA, effort="best")
+    )
     bicubic = Image.fromarray(PICTURE).resize((240, 180), Image.BICUBIC)
     assert difference(shown["Before"].pixels, bicubic).mean() < 0.5
     depth = shown["Depth"]
@@ -35,8 +39,9 @@ def test_the_stages_are_those_of_the_real_result(tmp_path):
 
 
 def test_the_exact_solver_shows_which_dictionary_serves_where(tmp_path):
-    shown = panels(saved(tmp_path / "a.png", PICTURE), solver="exact")["Dictionary"]
-    assert shown.kinds[shown.pixels[45, 36]] == "edge"
+    spot = np.rint(30 + 200 * ALPHA).astype(np.uint8)
+    shown = panels(saved(tmp_path / "a.png", spot), solver="exact")["Dictionary"]
+    assert [shown.kinds[shown.pixels[45, x]] for x in (36, 45)] == ["edge", "salient"]
 
 
 def test_an_unrolled_atom_is_what_one_code_adds_to_the_result():

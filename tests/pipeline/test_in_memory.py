@@ -23,7 +23,7 @@ def test_an_array_gives_an_array_of_the_same_kind(dtype, channels):
 
 @pytest.mark.parametrize(("effort", "tolerance"), [("fast", 2), ("balanced", 0.5), ("best", 0)])
 def test_effort_sets_the_tolerance(effort, tolerance):
-    expected = twin.upscale(photo() / 255, bundled_model(2), tolerance) * 255
+    expected = twin.upscale(photo() / 255, bundled_model(2, effort), tolerance) * 255
     assert difference(foveate.upscale(photo(), effort=effort), expected).max() < 0.6
 
 
