@@ -1,4 +1,5 @@
 import hashlib
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +27,16 @@ def test_a_file_of_format_version_1_still_opens():
     model = foveate.load_model(Path(__file__).parent / "version_1.safetensors")
     assert (model.scale, model.atoms, model.steps, model.training) == (2, 16, 1, "random numbers")
     assert hashlib.sha256(model.decoder.tobytes()).hexdigest().startswith("8d7d055e7ded7a5b")
+
+
+@pytest.mark.parametrize("name", ["dictionaries", "exact_class", "class"])
+def test_the_other_kinds_of_format_version_1_open_whole(name):
+    path = Path(__file__).parent / f"version_1_{name}.safetensors"
+    model, stored = foveate.load_model(path), load_file(path)
+    assert json.loads(safe_open(path, "numpy").metadata()["settings"]) == model.settings()
+    assert model.training == "random numbers"
+    assert model.arrays().keys() == stored.keys()
+    assert all(np.array_equal(array, stored[key]) for key, array in model.arrays().items())
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
