@@ -22,8 +22,8 @@ def with_colour_evidence(picture: np.ndarray, probability: np.ndarray) -> np.nda
     bins = np.ravel_multi_index(tuple(shades), shape, mode="clip")
 
     def counts(share: np.ndarray) -> np.ndarray:
-        total = np.bincount(bins.ravel(), share.ravel(), SHADES ** len(shape))
-        total = total.astype(np.float32).reshape(shape)
+        flat = np.bincount(bins.ravel(), share.ravel(), SHADES ** len(shape))
+        total = flat.astype(np.float32).reshape(shape)
         for axis in range(total.ndim):
             along = np.moveaxis(total, axis, 0)
             shared = SHARED * along
