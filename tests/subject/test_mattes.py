@@ -220,6 +220,12 @@ def test_detail_of_the_picture_becomes_detail_of_alpha():
     assert difference(alpha, expected).max() < 1e-5
 
 
+@pytest.mark.parametrize("probability", [0.6 * coarse_disc(SIDE), np.full((SIDE, SIDE), 0.6, "f4")])
+def test_a_subject_that_is_barely_found_is_opaque(picture, probability):
+    alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).alpha.whole()
+    assert alpha[disc(SIDE, SIDE, RADIUS - 25) > 0].min() == 255
+
+
 def test_an_outline_that_is_off_moves_to_the_edge(picture, truth):
     probability, lower = np.roll(coarse_disc(SIDE), 4, axis=1), np.s_[SIDE // 2 + 30 :]
     alpha = mattes.refined(Layer.of(picture), picture, probability, Workers()).coarse

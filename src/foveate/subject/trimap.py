@@ -1,24 +1,48 @@
 """Where a coarse mask is in doubt: narrowly along hard edges, and widely where there is hair."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from foveate.subject.hair import Hair, find_hair
-from foveate.subject.planes import distance_to, outline, packed
+from foveate.subject.palettes import with_colour_evidence
+from foveate.subject.planes import distance_to, outline, packed, scaled
 
 UNKNOWN = 128
+SIDE = 384  # of the copy on which the trimap is made; at most half the picture's
 SURE = 0.98  # the probability, of subject or of background, that is taken as known
 NARROW = 0.015  # the band's least reach from the outline, as a share of the longer side
 
 
+class Doubt(NamedTuple):
+    """A coarse mask on a small copy of its picture, ready for matting."""
+
+    picture: np.ndarray
+    probability: np.ndarray  # weighed by colour
+    hair: Hair
+    unknown: np.ndarray
+
+    @staticmethod
+    def of(picture: np.ndarray, probability: np.ndarray) -> "Doubt":
+        """The picture is packed."""
+        factor = min(SIDE / max(probability.shape), 0.5)
+        shape = [max(round(side * factor), 1) for side in probability.shape]
+        small, hair = scaled(picture, *shape), find_hair(picture, probability, shape)
+        weighed = with_colour_evidence(small, scaled(probability, *shape))
+        near = distance_to(outline(weighed > 0.5)) <= NARROW * max(shape)
+        unknown = near | (abs(weighed - 0.5) < SURE - 0.5) | (hair.presence > 0)
+        return Doubt(small, weighed, hair, unknown)
+
+
 def automatic_trimap(picture: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """uint8 [h, w]: 0 on the background, 255 on the subject and UNKNOWN between."""
-    unknown = in_doubt(probability, find_hair(packed(picture), probability, probability.shape))
-    return np.where(unknown, np.uint8(UNKNOWN), (probability > 0.5) * np.uint8(255))
+    """The trimap that a coarse mask is matted with, enlarged to its size.
 
-
-def in_doubt(probability: np.ndarray, hair: Hair) -> np.ndarray:
-    near = distance_to(outline(probability > 0.5)) <= NARROW * max(probability.shape)
-    return near | (abs(probability - 0.5) < SURE - 0.5) | (hair.presence > 0)
+    uint8 [h, w]: 0 on the background, 255 on the subject and UNKNOWN between.
+    """
+    doubt = Doubt.of(packed(picture), probability)
+    small = np.where(doubt.unknown, np.uint8(UNKNOWN), (doubt.probability > 0.5) * np.uint8(255))
+    large = scaled(small, *probability.shape)
+    return np.where(known_and_unknown(large)[1], np.uint8(UNKNOWN), large)
 
 
 def known_and_unknown(trimap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
