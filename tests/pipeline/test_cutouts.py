@@ -3,8 +3,19 @@ import pytest
 import pyvips
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
-from samples import ROOT, as_viewed, ball_on_grass, difference, disc, pixels, ring_trimap, saved
+from PIL import Image, ImageSequence
+from samples import (
+    ROOT,
+    as_viewed,
+    ball_on_grass,
+    difference,
+    disc,
+    photo,
+    pixels,
+    ring_trimap,
+    saved,
+)
+from scipy.ndimage import maximum_filter, minimum_filter
 
 import foveate
 from foveate.compute.workers import Workers
@@ -78,6 +89,47 @@ def test_a_trimap_saved_as_a_jpeg_or_at_another_size_still_serves(tmp_path):
 def test_an_unclear_trimap_is_told_what_it_lacks(trimap, complaint):
     with pytest.raises(foveate.PictureError, match=f"the trimap: .*{complaint}"):
         foveate.matte(PICTURE, trimap)
+
+
+def test_a_hard_mask_is_obeyed_beyond_two_pixels_from_its_edge():
+    mask = np.zeros_like(HARD)
+    mask[5:60, 20:100], mask[40:48, 30:90], mask[75:83, 10:18], mask[70, 30:] = (
+        True,
+        False,
+        True,
+        True,
+    )
+    alpha = foveate.cutout(PICTURE, mask=mask)[..., 3]
+    assert (alpha[minimum_filter(mask, 5)] == 255).all()
+    assert not alpha[~maximum_filter(mask, 5)].any()
+    assert (alpha[70, 30:] == 255).all()
+
+
+@pytest.mark.parametrize(
+    "mask", [photo(120, 90), np.where(HARD[..., None], photo(120, 90) // 2, 255)]
+)
+def test_a_photo_is_no_mask(mask):
+    with pytest.raises(foveate.PictureError, match=r"the mask: .*(photo|in colour)"):
+        foveate.cutout(PICTURE, mask=mask)
+
+
+def test_a_stray_clear_pixel_does_not_overrule_a_painted_mask():
+    mask = np.dstack([np.rint(255 * ALPHA).astype(np.uint8), OPAQUE])
+    mask[0, 0, 1] = 0
+    assert np.array_equal(foveate.cutout(PICTURE, mask=mask)[..., 3], mask[..., 0])
+
+
+def test_a_frame_with_no_subject_is_all_background(tmp_path, monkeypatch):
+    def find(source, *_):
+        return found(ALPHA * source.whole().any())
+
+    monkeypatch.setattr("foveate.pipeline.figures.find", find)
+    black = Image.fromarray(PICTURE * 0)
+    source = saved(tmp_path / "a.png", PICTURE, save_all=True, append_images=[black])
+    result = Image.open(foveate.upscale_file(source, task="cutout"))
+    assert [np.array(frame)[45, 60, 3] for frame in ImageSequence.Iterator(result)] == [255, 0]
+    with pytest.raises(foveate.NoSubjectError):
+        foveate.upscale_file(saved(tmp_path / "b.png", black), task="cutout")
 
 
 def test_an_all_white_trimap_keeps_everything():
@@ -156,6 +208,9 @@ def test_a_matte_is_written_as_a_grey_picture(tmp_path, suffix):
         ({"crop": 0.1}, "a crop needs a mask"),
         ({"subject": "unicorn"}, "subject must be auto"),
         ({"subject": ROOT / "README.md"}, "not a readable Foveate model"),
+        ({"subject": ROOT / "examples" / "cat.jpg"}, "as the mask instead"),
+        ({"subject": "cow", "method": "grouped"}, "--solver exact"),
+        ({"mask": HARD, "background": PICTURE}, "not that ndarray$"),
         ({"effect": "sparkle"}, "effect must be"),
         ({"effect": "compose"}, "needs a picture to go onto"),
         ({"effect": "pop-up", "background": "white"}, "draws its own background"),

@@ -111,3 +111,14 @@ def test_a_subject_that_fills_an_odd_picture_is_no_error(effect, picture):
     result = made(effect, picture, np.ones(picture.shape[:2], bool))
     assert result.shape[:2] in (picture.shape[:2], SKY.shape[:2])
     assert result.any()
+
+
+def test_a_cut_out_pops_up_from_plain_paper():
+    result = made("pop-up", foveate.cutout(PICTURE, mask=ALPHA))
+    assert np.ptp(result[:8]) <= 2
+
+
+@pytest.mark.parametrize("settings", [{"strength": None}, {"size": None}, {"position": (None, 0)}])
+def test_an_effect_needs_numbers(settings):
+    with pytest.raises(foveate.OptionError, match="must be a number"):
+        Effect("compose", onto=SKY, **settings)

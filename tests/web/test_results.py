@@ -14,7 +14,7 @@ from web.serving import FOUND, GRASS, KEEP_MISSED, MISSED, at, encoded, opened, 
 from foveate.cli import command
 from foveate.pictures import profiles
 from foveate.pipeline import previews
-from foveate.pipeline.masks import mask_for
+from foveate.pipeline.mask_folders import mask_for
 from foveate.subject import classes
 
 SIDEWAYS = Image.Exif()

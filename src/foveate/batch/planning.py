@@ -22,10 +22,11 @@ from foveate.pictures.formats import (
     format_named,
     suffix_for,
 )
-from foveate.pipeline.masks import mask_for
+from foveate.pipeline.mask_folders import COMPANIONS, masks_for
 from foveate.pipeline.options import Options
 
-_A_RESULT = "looks like an earlier result; to upscale it again, name it alone"
+_A_RESULT = "looks like an earlier result; to work on it again, name it alone"
+_A_NAMESAKE = "would get the mask of a namesake in another folder; put masks in matching folders"
 
 
 @dataclass
@@ -48,7 +49,13 @@ def plan_batch(
         else:
             batch.settled.append(found)
     inputs = {os.path.join(real(group.folder), name) for group in groups for name in group.names}
-    aids, label = _masks_and_backdrop(order.options, groups), order.options.label
+    options, owners = order.options, _owners_of_masks(order.options, groups)
+    # These serve the other pictures, and are neither tasks nor replaced.
+    aids = {*map(real, options.files.values()), *owners}
+    shared = {
+        path for paths in owners.values() if len({p.parent for p in paths}) > 1 for path in paths
+    }
+    labels = (options.label, *(COMPANIONS if options.subject or options.files else ()))
     seen, by_results = set(aids), defaultdict(list)
     for group in groups:
         here, there = real(group.folder), real(group.results)
@@ -64,8 +71,10 @@ def plan_batch(
             ours = not inputs.isdisjoint(origins)  # the result of another input
             if ours and _is_unchanged(path, entries):
                 inputs.discard(path)
-            elif ours or (here == there and (entries or _looks_like_a_result(name, stems, label))):
+            elif ours or (here == there and (entries or _looks_like_a_result(name, stems, labels))):
                 batch.settled.append(Outcome(source, Status.SKIPPED, message=_A_RESULT))
+            elif shared and Path(path) in shared:
+                batch.settled.append(Outcome(source, Status.FAILED, message=_A_NAMESAKE))
             else:
                 by_results[there].append(Task(source, 0, group.results, way + name, {}))
     # A link may lead to any file, and that file is an input too.
@@ -76,14 +85,15 @@ def plan_batch(
     return batch
 
 
-def _masks_and_backdrop(options: Options, groups: list[Group]) -> set[str]:
-    """The real paths of the pictures that serve the others, and are neither tasks nor replaced."""
-    aids = {os.path.realpath(path) for path in options.files.values()}
-    for folder in options.mask_folders.values():
-        for path in (Path(group.folder, name) for group in groups for name in group.names):
+def _owners_of_masks(options: Options, groups: list[Group]) -> dict[str, list[Path]]:
+    """For each mask in a folder of them, the pictures that it would serve; all as real paths."""
+    owners = defaultdict(list)
+    for group in groups if options.mask_folders else ():
+        for name in group.names:
             with suppress(PictureError):
-                aids.add(os.path.realpath(mask_for(path, Path(folder))))
-    return aids
+                for mask in masks_for(Path(group.folder, name), options).values():
+                    owners[os.path.realpath(mask)].append(Path(group.folder).resolve() / name)
+    return owners
 
 
 def _way(here: str, there: str) -> str:
@@ -102,9 +112,9 @@ def _is_unchanged(path: str, entries: list[Entry]) -> bool:
     return False
 
 
-def _looks_like_a_result(name: str, stems: set[str], label: str) -> bool:
+def _looks_like_a_result(name: str, stems: set[str], labels: tuple[str, ...]) -> bool:
     stem, _, ending = os.path.splitext(name)[0].rpartition("_")
-    return stem in stems and (ending == label or bool(re.fullmatch(r"x[\d.]+|[wh]\d+", ending)))
+    return stem in stems and (ending in labels or bool(re.fullmatch(r"x[\d.]+|[wh]\d+", ending)))
 
 
 @cache
@@ -133,6 +143,7 @@ def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, b
 def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> None:
     """Give each task names that no other gets: `a_x2.png`, `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
     label, transparent = order.options.label, order.options.background == "transparent"
+    format = order.output.format_for(order.options)
     # A result keeps its name, whatever pictures have been added or taken away since.
     owners = {folded(name): entries[-1].source for name, entries in record.items()}
     earlier = {(entries[-1].source, os.path.splitext(name)[0]) for name, entries in record.items()}
@@ -146,7 +157,7 @@ def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> No
         for stem in stems:
             task.names = {
                 ending: f"{stem if likely else max(stem, file_name, key=len)}_{label}{ending}"
-                for ending, likely in _suffixes(suffix, order.output.format, transparent).items()
+                for ending, likely in _suffixes(suffix, format, transparent).items()
             }
             keys = [folded(name) for name in task.names.values()]
             rivals = {owners.get(name) for name in keys} - {task.relative}

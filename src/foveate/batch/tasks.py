@@ -11,7 +11,7 @@ from pathlib import Path
 from foveate.atomic import Draft, Stamp
 from foveate.batch.record import Entry
 from foveate.errors import PictureError
-from foveate.pipeline.masks import mask_for
+from foveate.pipeline.mask_folders import masks_for
 from foveate.pipeline.options import Options, Output
 
 
@@ -36,8 +36,8 @@ class Order:
     def settings_for(self, source: str) -> str:
         """With the stamp of the picture's own mask, if there is a folder of them."""
         with suppress(PictureError):  # making it will say so
-            for folder in self.options.mask_folders.values():
-                return f"{self.settings} {Stamp.of(mask_for(Path(source), Path(folder)))}"
+            for mask in masks_for(Path(source), self.options).values():
+                return f"{self.settings} {Stamp.of(mask)}"
         return self.settings
 
 

@@ -25,6 +25,7 @@ def _effect_flags(strength: str) -> Callable[[Any], Any]:
             "--strength", default=Effect.strength, show_default=True, metavar="0-1", help=strength
         ),
         flags.subject_flags,
+        flags.crop_flag,
         flags.size_flags(1),
         flags.solver_flags,
         flags.output_flags,
@@ -33,8 +34,6 @@ def _effect_flags(strength: str) -> Callable[[Any], Any]:
 
 def _apply(name: str, settings: dict[str, Any]) -> ExitStatus:
     effect = taken(Effect, settings := settings | {"name": name})
-    if all(settings[size] is None for size in ("scale", "width", "height")):
-        settings["scale"] = 1
     return convert(**settings, effect=effect)
 
 
@@ -77,6 +76,7 @@ def compose(**settings: Any) -> ExitStatus:
 @option(
     "--part", type=Choice(PARTS), default=Effect.part, show_default=True, help="What to emboss."
 )
+@flags.background_flag("soft")
 @_effect_flags("The depth of the relief.")
 def emboss(**settings: Any) -> ExitStatus:
     """Turn the background, or the subject, into a relief."""

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from click import Choice, IntRange, argument, command, option
+from click import Path as ExistingPath
 
 from foveate.cli.console import ExitStatus, printable, say, showing_progress
 from foveate.cli.flags import solver_flags, subject_flags
@@ -44,7 +45,7 @@ Row = TypeVar("Row")
 )
 @option(
     "--truth",
-    type=Path,
+    type=ExistingPath(exists=True, path_type=Path),
     metavar="FOLDER",
     help="Score the subjects instead, against these true masks or mattes, matched by name.",
 )
@@ -81,6 +82,9 @@ def evaluate(
 
     paths = [Path(path) for path in pictures_in(folder)]
     if truth:
+        from foveate.pipeline.mask_folders import without_companions
+
+        paths = without_companions(paths)
         scored = _subjects(folder, paths, truth, options, as_json)
     else:
         scored = _enlargements(folder, paths, reduction, jpeg, options, as_json)
@@ -97,7 +101,11 @@ def _score_each(folder: str, paths: list[Path], score: Callable[[Path], Row]) ->
             except PictureError as error:
                 say(f"failed: {error}")
     if not rows:
-        raise PictureError(f"there are no pictures to score in {folder}")
+        raise PictureError(
+            f"there are no pictures to score in {folder}"
+            if not paths
+            else f"none of the pictures in {folder} could be scored"
+        )
     return rows
 
 

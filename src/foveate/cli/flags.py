@@ -7,7 +7,7 @@ from typing import Any
 from click import Choice, argument, option
 
 from foveate.pictures.limits import Limits
-from foveate.pipeline.options import SOLVERS, TOLERANCES, Options, Output
+from foveate.pipeline.options import METHODS, RULES, SOLVERS, TOLERANCES, Options, Output
 
 
 def _number_or_word(text: str) -> float | str:
@@ -123,6 +123,12 @@ def subject_flags(function: Any) -> Any:
             metavar="FILE|FOLDER",
             help="The subject is where this is white or opaque. A folder's are matched by name.",
         ),
+        option(
+            "--method",
+            type=Choice(METHODS),
+            help="How an exact class's segments are judged.  [default: voting]",
+        ),
+        option("--rule", type=Choice(RULES), help="By what.  [default: coefficients]"),
         option("--trimap", metavar="FILE|FOLDER", help="The like, with grey where the edge is."),
     )
 

@@ -48,7 +48,7 @@ def subject(
     paths, others = training_pictures(images), [] if without is None else training_pictures(without)
     from foveate.models.classes import check_name
     from foveate.models.file import write_model
-    from foveate.pipeline.masks import mask_for
+    from foveate.pipeline.mask_folders import mask_for
     from foveate.subject.descriptors import describe
     from foveate.training.class_examples import read_examples, read_unmasked
     from foveate.training.classes import learn_class

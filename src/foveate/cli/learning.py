@@ -1,5 +1,6 @@
 """What the `foveate learn` commands share."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,12 @@ from foveate.errors import OptionError
 from foveate.pictures.formats import PICTURE_SUFFIXES
 
 
+def _model_path(text: str) -> Path:
+    if text.endswith(("/", os.sep)):
+        raise ValueError(f"{text} is a folder; name the model's file")
+    return Path(text)
+
+
 def learning_flags(function: Any) -> Any:
     """Fills the arguments `out`, `seed`, `threads` and `overwrite`."""
     return with_flags(
@@ -19,7 +26,7 @@ def learning_flags(function: Any) -> Any:
             "-o",
             "--output",
             "out",
-            type=Path,
+            type=_model_path,
             required=True,
             metavar="MODEL",
             help="The file to write.",

@@ -7,6 +7,7 @@ from click import command, option
 from foveate.cli import flags
 from foveate.cli.console import ExitStatus
 from foveate.cli.converting import convert
+from foveate.errors import OptionError
 
 
 @command
@@ -33,4 +34,6 @@ def upscale(**settings: Any) -> ExitStatus:
 @flags.output_flags
 def cutout(matte: bool, **settings: Any) -> ExitStatus:
     """Cut the subject out of pictures, as photo_cutout.png."""
+    if settings["background"] == "soft":
+        raise OptionError("a cut-out's background is transparent, blur or a colour")
     return convert(**settings, task="matte" if matte else "cutout")

@@ -34,12 +34,13 @@ class MaskScore:
             np.bincount(some.ravel(), minlength=256)[::-1].cumsum()[-2::-1]
             for some in (levels, levels[truth > 0.5])
         )
+        wanted = np.count_nonzero(truth > 0.5)
         return MaskScore(
             iou(alpha, truth),
             float(error / alpha.size),
             float(error / 1000),
-            right / np.maximum(kept, 1),
-            right / max(np.count_nonzero(truth > 0.5), 1),
+            np.where(kept, right / np.maximum(kept, 1), wanted == 0),
+            right / wanted if wanted else np.ones(len(right)),
         )
 
     @staticmethod

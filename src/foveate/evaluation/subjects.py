@@ -12,7 +12,8 @@ from foveate.geometry import Size
 from foveate.layers import converted
 from foveate.pictures.limits import Limits
 from foveate.pipeline.inputs import read_still
-from foveate.pipeline.masks import levels_of, mask_for, read_mask, with_masks_for
+from foveate.pipeline.mask_folders import mask_for, with_masks_for
+from foveate.pipeline.masks import levels_of, read_mask
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import make_plan
 from foveate.upscaling.resampling import BILINEAR

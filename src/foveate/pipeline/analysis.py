@@ -8,7 +8,7 @@ from typing import Any
 from foveate.errors import naming
 from foveate.pictures.arrays import Given
 from foveate.pipeline.inputs import read_given
-from foveate.pipeline.masks import with_masks_for
+from foveate.pipeline.mask_folders import with_masks_for
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import Plan, make_plan
 

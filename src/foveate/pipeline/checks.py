@@ -18,22 +18,30 @@ def parse_colour(colour: Any, complaint: str = "") -> Colour:
             return int(red), int(green), int(blue)
     except (ValueError, TypeError):
         pass
-    raise OptionError(f"{complaint} (such as white or #336699), not {colour!r}")
+    raise OptionError(f"{complaint} (such as white or #336699), not {_shown(colour)}")
 
 
 def check_number(
-    name: str, value: Any, kind: Any, low: float, high: float, instead: str | None = None
+    name: str, value: Any, kind: Any, low: float, high: float, instead: str | None = ""
 ) -> None:
-    if value != instead and not (isinstance(value, kind) and low <= value <= high):
+    """`instead` is a word, or None, that may stand for the number."""
+    waived = instead != "" and isinstance(value, str | None) and value == instead
+    if not (waived or (isinstance(value, kind) and low <= value <= high)):
         number = f"{instead} or " * bool(instead) + (
             "a whole number" if kind is Integral else "a number"
         )
         raise OptionError(
-            f"{name} must be {number} from {round(low, 3):,} to {high:,}, not {value!r}"
+            f"{name} must be {number} from {round(low, 3):,} to {high:,}, not {_shown(value)}"
         )
 
 
 def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
     if not (isinstance(value, str | int | float) and value in choices):
         listed = ", ".join(map(str, choices[:-1]))
-        raise OptionError(f"{name} must be {listed} or {choices[-1]}, not {value!r}")
+        raise OptionError(f"{name} must be {listed} or {choices[-1]}, not {_shown(value)}")
+
+
+def _shown(value: Any) -> str:
+    """On one line, even if it is a whole picture."""
+    text = repr(value)
+    return text if len(text) < 80 and "\n" not in text else f"that {type(value).__name__}"

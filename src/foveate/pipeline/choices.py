@@ -7,6 +7,7 @@ from foveate.errors import OptionError
 from foveate.models import UnrolledModel, read_model
 from foveate.models.classes import CLASSES, ClassModel, bundled_class
 from foveate.models.dictionaries import DictionaryModel
+from foveate.pictures.formats import PICTURE_SUFFIXES
 
 
 def chosen_model(model: Any) -> Any:
@@ -37,6 +38,8 @@ def _chosen_class(name: Any) -> ClassModel:
     if isinstance(name, str) and name.lower() in CLASSES:
         return bundled_class(name.lower())
     if isinstance(name, str | os.PathLike) and os.path.exists(name):
+        if os.path.splitext(name)[1].lower() in PICTURE_SUFFIXES:
+            raise OptionError(f"{name} is a picture, not a class; give it as the mask instead")
         return read_model(name, ClassModel)
     shown = repr(os.fspath(name)) if isinstance(name, str | os.PathLike) else type(name).__name__
     raise OptionError(

@@ -12,9 +12,9 @@ from foveate.geometry import Rectangle
 from foveate.layers import Layer, converted
 from foveate.pipeline.masks import is_hard, read_mask
 from foveate.pipeline.options import Options
-from foveate.pipeline.subjects import SIDE, Sight, Subject, find
+from foveate.pipeline.subjects import SIDE, Subject, find
 from foveate.pipeline.transparency import split
-from foveate.pipeline.trimaps import read_trimap
+from foveate.pipeline.trimaps import along_the_edge, read_trimap
 from foveate.upscaling.resampling import BICUBIC, BILINEAR
 from foveate.upscaling.resizing import resized, shrunk
 
@@ -62,14 +62,13 @@ class Figure:
 def figure_in(source: Layer, options: Options, profile: bytes | None) -> Figure | None:
     """None if the options name no subject."""
     colour, workers = split(source)[0], Workers(options.cores)
-    if options.trimap is not None:
-        from foveate.subject.mattes import from_trimap
-
-        trimap = read_trimap(options.trimap, source.size, options.limits)
-        return _matted(from_trimap(colour, resized(trimap, source.size, BILINEAR), workers))
     if options.subject is not None:
         subject = find(source, options, profile)
         return _already_cut_out(source, subject) or _matted(subject.matte(source, workers), subject)
+    if options.trimap is not None:
+        return _from_trimap(
+            colour, read_trimap(options.trimap, source.size, options.limits), workers
+        )
     if options.mask is None:
         return None
     mask = read_mask(options.mask, source.size, options.limits)
@@ -77,13 +76,15 @@ def figure_in(source: Layer, options: Options, profile: bytes | None) -> Figure 
         from foveate.subject.mattes import from_alpha
 
         colour = from_alpha(colour, resized(mask, source.size, BILINEAR), workers).colour
-    elif (options.task != "upscale" or options.effect) and max(mask.size) <= SIDE:
-        # Its steps would show. A larger one has finer parts than a subject is found with.
-        sight = Sight.of(source, profile, workers)
-        coarse = resized(mask, Layer.of(sight.picture).size, BILINEAR).whole()[..., 0]
-        subject = Subject(sight, converted(coarse, np.float32))
-        return _matted(subject.matte(source, workers), subject)
+    elif options.task != "upscale" or options.effect:
+        return _from_trimap(colour, along_the_edge(mask), workers)
     return Figure(colour, mask, mask)
+
+
+def _from_trimap(colour: Layer, trimap: Layer, workers: Workers) -> Figure:
+    from foveate.subject.mattes import from_trimap
+
+    return _matted(from_trimap(colour, resized(trimap, colour.size, BILINEAR), workers))
 
 
 def _matted(matte: "Matte", subject: Subject | None = None) -> Figure:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,7 +12,7 @@ import numpy as np
 
 from foveate.atomic import written_atomically
 from foveate.compute.workers import Workers
-from foveate.errors import OptionError, naming
+from foveate.errors import NoSubjectError, OptionError, naming
 from foveate.geometry import Size
 from foveate.pictures.encoding import Encoding, Sheet
 from foveate.pictures.formats import (
@@ -30,7 +30,7 @@ from foveate.pictures.writing import LONGEST_JPEG_XMP, write
 from foveate.pipeline.assessing import assess
 from foveate.pipeline.checks import Colour, parse_colour
 from foveate.pipeline.inputs import read_given
-from foveate.pipeline.masks import with_masks_for
+from foveate.pipeline.mask_folders import with_masks_for
 from foveate.pipeline.options import Options, Output, taken
 from foveate.pipeline.plan import Plan, Progress, make_plan
 from foveate.pipeline.targets import check_not_an_input, is_folder
@@ -62,7 +62,7 @@ class Conversion:
             raise OptionError("an animation cannot be cropped to its subject")
         alpha = options.background == "transparent" or (picture.alpha and not options.is_opaque)
         contents = Contents(alpha, animated, paged=len(sizes) > 1 and not animated)
-        if asked := target_suffix or output.format:
+        if asked := target_suffix or output.format_for(options):
             format = format_named(asked)
             if output.format and format is not format_named(output.format):
                 raise OptionError(
@@ -131,10 +131,25 @@ class Conversion:
     def run(self, file: BinaryIO, progress: Progress | None = None) -> None:
         write(file, self._sheets(Workers(1, progress) if progress else Workers()), self.encoding)
 
+    def _plans(self) -> Iterator[tuple[Frame, Plan]]:
+        """A frame with no subject is all background, unless every frame is so."""
+        empty, count = 0, len(self.picture.sizes)
+        for index, frame in enumerate(self.picture.frames(rgb=self.rgb)):
+            try:
+                yield frame, self.plan(frame)
+            except NoSubjectError:
+                if (empty := empty + 1) == count:
+                    raise
+                nothing = np.zeros(frame.layer.size[::-1], np.uint8)
+                options = replace(self.options, subject=None, method=None, rule=None, mask=nothing)
+                with naming(f"frame {index + 1}"):
+                    plan = replace(self, options=options).plan(frame)
+                yield frame, plan
+
     def _sheets(self, listener: Workers) -> Iterator[Sheet]:
         options, format, count = self.options, self.encoding.format, len(self.encoding.sizes)
-        for index, frame in enumerate(self.picture.frames(rgb=self.rgb)):
-            layer, metadata, plan = frame.layer, frame.metadata, self.plan(frame)
+        for index, (frame, plan) in enumerate(self._plans()):
+            layer, metadata = frame.layer, frame.metadata
             format.check(Contents(), [plan.size])
             if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")

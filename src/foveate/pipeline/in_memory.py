@@ -36,7 +36,8 @@ def upscale(
     """
     if isinstance(picture, str | os.PathLike):
         raise PictureError(
-            "a picture is a NumPy array or a Pillow image; for a file, use upscale_file"
+            "a picture is a NumPy array or a Pillow image; for a file, use upscale_file, "
+            "with task='cutout' for a cut-out"
         )
     given, plan = plan_given(picture, Options.of(scale, settings))
     return given.give_back(plan.render(progress=progress))
@@ -47,7 +48,7 @@ def cutout(picture: PictureKind, scale: float | None = None, **settings: Any) ->
 
     By default the subject is `auto`, and the size and the subject's pixels stay as they are.
     """
-    return upscale(picture, scale, **settings, task="cutout")
+    return upscale(picture, scale, **({"task": "cutout"} | settings))
 
 
 def find_subject(picture: Any, subject: Any = "auto", **settings: Any) -> np.ndarray:

@@ -1,27 +1,22 @@
 """What a user's mask means."""
 
 import os
-from collections import defaultdict
-from functools import lru_cache, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from foveate.atomic import Stamp, folded
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
 from foveate.geometry import Size
 from foveate.layers import Layer, converted, white
 from foveate.pictures.arrays import take
-from foveate.pictures.formats import PICTURE_SUFFIXES
 from foveate.pictures.limits import Limits
 from foveate.pipeline.inputs import read_still
-from foveate.pipeline.options import Options
 
-_ROWS_PER_SCAN = 512
-_NEARLY_BLACK, _LOSSY_NOISE = 16, 40  # grey levels
-MASK_ENDINGS = ("_mask", "_matte", "_trimap", "_cutout")
+_ROWS_PER_SCAN, _SAMPLED_ROWS = 512, 64
+_NEARLY_BLACK, _LOSSY_NOISE, _TINT = 16, 40, 24  # grey levels
 _ADVICE = "paint the subject white and the rest black"
 
 
@@ -32,7 +27,7 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
         layer, lossy = opened_mask(mask, size, limits)
         if layer.has_alpha:
             alpha = layer.mapped(lambda pixels: converted(pixels[..., -1:], np.uint8))
-            if (levels := levels_of(alpha))[0] < 128:
+            if (levels := levels_of(alpha))[0] < 128 and not _is_painted_over(sample_of(layer)):
                 return cleaned(alpha, levels, lossy=False)
         grey = _across_colours(layer, np.maximum)
         levels = levels_of(grey)
@@ -46,6 +41,8 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
             and levels_of(_across_colours(layer, np.minimum))[0] < levels[0] - _LOSSY_NOISE
         ):
             raise PictureError(f"is in colour, with no black; {_ADVICE}")
+        if layer.colours == 3 and _is_a_photo(sample_of(layer)[:, :3]):
+            raise PictureError(f"looks like a photo, and has no transparency; {_ADVICE}")
         if from_file and 0 < levels[-1] <= 128 + 64 * (len(levels) == 1):
             raise PictureError(f"has no white in it; {_ADVICE}")
         return cleaned(grey, levels, lossy=lossy)
@@ -63,43 +60,28 @@ def is_hard(mask: Layer) -> bool:
     return set(levels_of(mask)) <= {0, 255}
 
 
-def mask_for(picture: Path, folder: Path) -> Path:
-    """The file in a folder with the picture's name, whatever its suffix.
-
-    `photo_mask`, `photo_matte`, `photo_trimap` and `photo_cutout` count too, as does
-    `photo.jpg.png`. In the picture's own folder, only those do.
-    """
-    by_stem = _pictures_by_stem(folder, Stamp.of(folder))
-    endings = MASK_ENDINGS if folder.resolve() == picture.parent.resolve() else ("", *MASK_ENDINGS)
-    for stem in (picture.name, *(picture.stem + ending for ending in endings)):
-        found = [folder / name for name in by_stem.get(folded(stem), [])]
-        if len(found) > 1:
-            raise PictureError(f"could have {found[0]} or {found[1]} as its mask; keep only one")
-        if found:
-            return found[0]
-    raise PictureError(f"has no mask in {folder}; name one {picture.stem}{endings[0]}.png")
+def sample_of(layer: Layer) -> np.ndarray:
+    """The pixels of rows spread over it, as uint8 [pixels, channels]."""
+    rows = range(0, layer.size.height, -(-layer.size.height // _SAMPLED_ROWS))
+    areas = (layer.size.rectangle._replace(top=y, bottom=y + 1) for y in rows)
+    return converted(np.concatenate([layer.render(area, Workers())[0] for area in areas]), np.uint8)
 
 
-def with_masks_for(picture: Path, options: Options) -> Options:
-    """With the picture's own mask or trimap in place of a folder of them."""
-    return options.with_files(
-        {name: mask_for(picture, Path(folder)) for name, folder in options.mask_folders.items()}
-    )
+def _is_painted_over(sample: np.ndarray) -> bool:
+    """Whether it is black and white, and what transparency it has is too little to be meant."""
+    colours = sample[:, :-1]
+    black, light = (colours < _LOSSY_NOISE).all(1), (colours > 255 - _LOSSY_NOISE).all(1)
+    opaque = sample[:, -1] == 255
+    both = (black & opaque).any() and (light & opaque).any()
+    return bool(both and opaque.mean() > 0.98 and (black | light).mean() > 0.9)
 
 
-@lru_cache(maxsize=4)
-def _pictures_by_stem(folder: Path, _: Stamp | None) -> dict[str, list[str]]:
-    """Listed once for a whole batch, and again when the folder's stamp changes."""
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise PictureError(f"the folder {folder} cannot be listed ({error.strerror})") from error
-    by_stem = defaultdict(list)
-    for name in names:
-        stem, suffix = os.path.splitext(name)
-        if suffix.lower() in PICTURE_SUFFIXES:
-            by_stem[folded(stem)].append(name)
-    return by_stem
+def _is_a_photo(colours: np.ndarray) -> bool:
+    """A mask that is painted in a colour has its middle tones only along its edge."""
+    brightest = colours.max(1)
+    tinted = brightest - colours.min(1) > _TINT
+    middling = tinted & (brightest < 255 - _LOSSY_NOISE)
+    return bool(middling.mean() > 0.005 and middling.sum() > 0.4 * tinted.sum())
 
 
 def _across_colours(layer: Layer, combine: np.ufunc) -> Layer:

@@ -21,6 +21,7 @@ Settings = TypeVar("Settings", "Output", Limits, Effect)
 TOLERANCES = {"fast": 2.0, "balanced": 0.5, "best": 0.0}  # grey levels of detail for each step
 SOLVERS = ("unrolled", "exact")
 TASKS = ("upscale", "cutout", "matte")
+METHODS, RULES = ("voting", "grouped"), ("coefficients", "error")
 BACKGROUNDS = ("soft", "blur", "transparent")
 MAX_SCALE = 64
 MAX_SIDE = 10_000_000
@@ -43,12 +44,14 @@ class Options:
             estimate. `table` never estimates, and 0 cleans nothing.
         subject: `auto`, a class (cow, horse, sheep, cat, dog), a class model or its file, or a
             list of classes. Only the subject is restored.
+        method, rule: How a class of the exact solver is told from its background: by `voting` or
+            the `grouped` lasso, and by the sum of `coefficients` or the reconstruction `error`.
         mask: Instead, a file, array or Pillow image that is white (or opaque) on the subject. For
             files, it may be a folder of masks with the pictures' names.
         trimap: Instead, the like with grey where the edge is to be matted.
         background: What happens off the subject: `soft` (plain enlargement), `blur`,
             `transparent`, or an sRGB colour such as "white", "#336699" or (51, 102, 153).
-        effect: A `foveate.Effect` or its name. The subject is `auto` unless it is given.
+        effect: A `foveate.Effect` or its name. The defaults become a scale of 1 and `auto`.
         crop: Keep only the subject's box and this margin, as a share of the box's longer side.
         task: `cutout` makes the defaults a scale of 1, `auto` and `transparent`. `matte` is the
             same, but the result is the alpha alone, as a grey picture.
@@ -76,14 +79,16 @@ class Options:
     effect: Any = None
     crop: float | None = None
     task: Literal["upscale", "cutout", "matte"] = "upscale"
+    method: Literal["voting", "grouped"] | None = None
+    rule: Literal["coefficients", "error"] | None = None
 
     def __post_init__(self) -> None:
-        check_number("scale", self.scale, Real, 1 / MAX_SCALE, MAX_SCALE)
-        check_number("width", self.width, Integral, 1, MAX_SIDE)
-        check_number("height", self.height, Integral, 1, MAX_SIDE)
+        check_number("scale", self.scale, Real, 1 / MAX_SCALE, MAX_SCALE, instead=None)
+        check_number("width", self.width, Integral, 1, MAX_SIDE, instead=None)
+        check_number("height", self.height, Integral, 1, MAX_SIDE, instead=None)
         check_number("sharpness", self.sharpness, Real, -1, 1, instead="auto")
         check_number("denoise", self.denoise, Real, 0, MAX_NOISE, instead="auto")
-        check_number("threads", self.threads, Integral, 1, 1024)
+        check_number("threads", self.threads, Integral, 1, 1024, instead=None)
         if self.scale is not None and (self.width or self.height):
             raise OptionError("give a scale, or a width and height, but not both")
         if not re.fullmatch(r"cpu|cuda(:\d+)?", str(self.device)):
@@ -92,7 +97,7 @@ class Options:
         check_choice("deblock", self.deblock, ("auto", "table", 0))
         check_choice("solver", self.solver, SOLVERS)
         check_choice("task", self.task, TASKS)
-        check_number("crop", self.crop, Real, 0, 2)
+        check_number("crop", self.crop, Real, 0, 2, instead=None)
         self._settle_scene()
         self._settle_solver()
 
@@ -109,8 +114,10 @@ class Options:
             raise OptionError(f"{self.effect.name} draws its own background; leave that at soft")
         if self.effect and self.effect.onto is not None and self.crop is not None:
             raise OptionError("compose takes no crop")
-        if self.task == "matte" or (self.task, self.background) == ("cutout", "soft"):
+        if self.task != "upscale" and self.background == "soft":
             settle("background", "transparent")
+        if self.task == "matte" and self.background != "transparent":
+            raise OptionError("a matte has no background")
         given = [name for name in ("subject", "mask", "trimap") if getattr(self, name) is not None]
         if len(given) > 1:
             raise OptionError(f"give a {given[0]} or a {given[1]}, but not both")
@@ -125,6 +132,8 @@ class Options:
                 f"a {'background' if self.crop is None else 'crop'} needs a mask, "
                 "or a subject such as auto, that says where the subject is"
             )
+        if self.separation and not (isinstance(self.subject, tuple) and self.subject[0].restorer):
+            raise OptionError("method and rule are for a class learnt with --solver exact")
 
     def _settle_solver(self) -> None:
         settle = partial(object.__setattr__, self)
@@ -192,6 +201,11 @@ class Options:
         return replace(self, **changes) if changes else self
 
     @property
+    def separation(self) -> dict[str, str]:
+        """Those of `method` and `rule` that are given."""
+        return {name: getattr(self, name) for name in ("method", "rule") if getattr(self, name)}
+
+    @property
     def upscaler(self) -> Any:
         """The model of every pass, if it is not a bundled one: `model`, or the subject's own."""
         if self.model is None and self.solver == "exact" and isinstance(self.subject, tuple):
@@ -210,8 +224,8 @@ class Options:
     @property
     def factor(self) -> float:
         """The scale, when no width or height is given."""
-        usual = 1 if self.task != "upscale" else self.upscaler.scale if self.upscaler else 2
-        return float(self.scale or usual)
+        usual = self.upscaler.scale if self.upscaler else 2
+        return float(self.scale or (usual if self.task == "upscale" and not self.effect else 1))
 
     @property
     def label(self) -> str:
@@ -252,11 +266,15 @@ class Output:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
-        check_number("quality", self.quality, Integral, 1, 100)
+        check_number("quality", self.quality, Integral, 1, 100, instead=None)
         if self.format is not None:
             object.__setattr__(self, "format", format_named(self.format).name.lower())
         if self.flatten != Output.flatten:
             parse_colour(self.flatten, "flatten must be a colour")
+
+    def format_for(self, options: Options) -> str | None:
+        """None if it follows the source's. A matte is not to be compressed with loss."""
+        return self.format or ("png" if options.task == "matte" else None)
 
 
 def taken(kind: type[Settings], settings: dict[str, Any]) -> Settings:

@@ -130,7 +130,9 @@ def _popped_up(scene: Scene, size: Size, strength: float) -> Layer:
             box[:2], box[2:], source, size, grown, strict=True
         )
     )
-    back = scene.spread(receding(scene.ground(BLUR_SIDE), strength), size)
+    paper = over_colour(scene.colour, scene.alpha, (255, 255, 255)) if scene.alpha else scene.colour
+    ground = replace(scene, colour=paper, alpha=None).ground(BLUR_SIDE)
+    back = scene.spread(receding(ground, strength), size)
     return _placed(scene, grown.rectangle.moved(-left, -top), back, strength)
 
 

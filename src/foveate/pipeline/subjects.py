@@ -90,10 +90,11 @@ def find(source: Layer, options: Options, profile: bytes | None = None) -> Subje
     """The subject that `options` asks for. It may be empty."""
     if isinstance(options.subject, Subject):
         return options.subject
-    return find_in(Sight.of(source, profile, Workers(options.cores)), options.subject)
+    sight = Sight.of(source, profile, Workers(options.cores))
+    return find_in(sight, options.subject, **options.separation)
 
 
-def find_in(sight: Sight, wanted: Any) -> Subject:
+def find_in(sight: Sight, wanted: Any, **separation: str) -> Subject:
     """`wanted` is `auto`, or a tuple of class models."""
     picture, workers = sight.picture, sight.workers
     if wanted == "auto":
@@ -104,7 +105,9 @@ def find_in(sight: Sight, wanted: Any) -> Subject:
     if wanted[0].solver == "exact":
         from foveate.subject.exact import separate
 
-        return Subject(sight, separate(picture, wanted, workers=workers).probability, name)
+        return Subject(
+            sight, separate(picture, wanted, workers=workers, **separation).probability, name
+        )
     from foveate.subject.classes import class_probability
 
     each = [class_probability(picture, sight.descriptors, model, workers) for model in wanted]

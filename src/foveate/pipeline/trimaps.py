@@ -1,19 +1,21 @@
 """What a user's trimap means."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
-from foveate.geometry import Size
+from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, converted
 from foveate.pictures.limits import Limits
-from foveate.pipeline.masks import cleaned, levels_of, opened_mask
+from foveate.pipeline.masks import cleaned, levels_of, opened_mask, sample_of
+from foveate.pipeline.selectors import over_windows
 
 UNKNOWN = 128
-_SAMPLED_ROWS, _TINT = 256, 40
+_TINT, _BAND = 40, 2
 _ADVICE = "paint the subject white, the background black, and what is in doubt grey"
 
 
@@ -34,11 +36,23 @@ def read_trimap(trimap: Any, size: Size, limits: Limits) -> Layer:
         return plane
 
 
+def along_the_edge(mask: Layer) -> Layer:
+    """For a black and white mask: two pixels each side are in doubt, unless the part is thin."""
+
+    def render(area: Rectangle, workers: Workers) -> np.ndarray:
+        window = area.grown(2 * _BAND, mask.size)
+        hard = mask.render(window, workers)[..., 0]
+        doubt = np.zeros(hard.shape, bool)
+        for side in hard > 0, hard == 0:
+            core = over_windows(side, np.minimum)
+            doubt |= over_windows(core, np.maximum) & ~core
+        return np.where(doubt, np.uint8(UNKNOWN), hard)[area.relative_to(window).slices][..., None]
+
+    return replace(mask, render=render)
+
+
 def _meaning(layer: Layer) -> Layer:
-    height = layer.size.height
-    rows = range(0, height, -(-height // _SAMPLED_ROWS))
-    areas = (layer.size.rectangle._replace(top=y, bottom=y + 1) for y in rows)
-    sample = np.concatenate([layer.render(area, Workers())[0] for area in areas])
+    sample = sample_of(layer)
     painted = sample[sample[:, -1] == 255, :-1] if layer.has_alpha else sample
     tinted = np.ptp(painted, axis=1) > _TINT
     if not (layer.has_alpha and levels_of(layer.mapped(lambda pixels: pixels[..., -1:]))[0] < 255):

@@ -11,7 +11,8 @@ from foveate.errors import PictureError, naming
 from foveate.evaluation.protocol import read_original
 from foveate.geometry import Size
 from foveate.pictures.limits import Limits
-from foveate.pipeline.masks import mask_for, read_mask
+from foveate.pipeline.mask_folders import mask_for
+from foveate.pipeline.masks import read_mask
 from foveate.upscaling.resampling import BILINEAR
 from foveate.upscaling.resizing import reduced
 
