@@ -65,18 +65,29 @@ def matted_iou(path: Path, model: ClassModel) -> float:
 
 def score(data: Path) -> None:
     """Mean IoU on each class's test pictures, and how often it is found in the other classes'."""
-    print("| | Five examples | False finds | Bundled | False finds |\n" + "| --- " * 5 + "|")
-    rows = []
+    print("| | Five examples | With twelve pictures `--without` | Bundled |\n" + "| --- " * 4 + "|")
+    table = []
     for name in CLASSES:
         training, tests = split(data, name)
-        others = [path for other in CLASSES if other != name for path in split(data, other)[1]]
-        row = []
-        for model in learnt(name, training[:5], []), bundled_class(name):
-            row.append(np.mean([matted_iou(path, model) for path in tests]))
-            row.append(np.mean([probability(path, model).max() > 0.5 for path in others]))
-        rows.append(row)
-        print("| {} | {:.3f} | {:.0%} | {:.3f} | {:.0%} |".format(name, *row), flush=True)
-    print("| Mean | {:.3f} | {:.0%} | {:.3f} | {:.0%} |".format(*np.mean(rows, 0)))
+        others = [split(data, other) for other in CLASSES if other != name]
+        without = [path for paths, _ in others for path in paths[:3]]
+        strangers = [path for _, paths in others for path in paths]
+        five = training[:5]
+        table.append(
+            [
+                (
+                    np.mean([matted_iou(path, model) for path in tests]),
+                    np.mean([probability(path, model).max() > 0.5 for path in strangers]),
+                )
+                for model in (
+                    learnt(name, five, []),
+                    learnt(name, five, without),
+                    bundled_class(name),
+                )
+            ]
+        )
+    for name, row in zip((*CLASSES, "Mean"), (*table, np.mean(table, 0)), strict=True):
+        print(f"| {name} |", *(f"{overlap:.3f} ({false:.0%}) |" for overlap, false in row))
 
 
 def bundle_things(data: Path) -> None:

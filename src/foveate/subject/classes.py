@@ -18,7 +18,7 @@ SIDE, LEAST_SEGMENT = 400, 40  # of the copy that is cut into segments, in pixel
 PENALTY, GAP = 0.2, 1e-2
 THRESHOLD, STEEPNESS = 0.53, 2.0  # from the object's share of the codes to a probability
 LEAST_CELLS = 2  # of a figure
-STRANGER_SCORE, STRANGER_CELLS = 0.8, 15
+STRANGER_SCORE, STRANGER_CELLS = 0.7, 15
 
 
 def class_probability(

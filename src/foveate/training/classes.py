@@ -17,7 +17,9 @@ AXES, ATOMS, PENALTY = 20, 64, 0.15
 CELLS = 512  # of each side of a picture, at most
 KINSHIP = 0.35  # general things that are more like the class than this may be of it
 RIDGE = 3.0
-PASS, RIVALLED_PASS = 0.35, 0.45  # shares of the examples' mean score
+PASS, SURE_PASS = 0.35, 0.45  # shares of the examples' mean score
+STRICTNESS = 0.6  # a share of the score that the oddest example gets from the others
+FEW, MANY = 4, 15  # examples
 THINGS, THING_CELLS, THING_PATCHES, THING_PENALTY = 1024, 100, 300, 0.4
 
 
@@ -85,7 +87,15 @@ def _dictionaries(groups: list[np.ndarray], seed: int) -> tuple[np.ndarray, np.n
 
 
 def _signature(own: np.ndarray, rivals: np.ndarray, things: np.ndarray) -> np.ndarray:
-    """A ridge regression to 1 on the examples and 0 on the rest, scaled so that 1 is a pass."""
-    ridge = RIDGE / own.shape[1] * np.eye(own.shape[1])
-    direction = np.linalg.solve(sum(map(_moments, (own, rivals, things))) + ridge, own.mean(0))
-    return direction / (own.mean(0) @ direction * (RIVALLED_PASS if len(rivals) else PASS))
+    """A ridge regression to 1 on the examples and 0 on the rest, scaled so that 1 is a pass.
+
+    With no rivals to go by, the more alike the examples are, the more is asked of a figure.
+    """
+    others = _moments(rivals) + _moments(things) + RIDGE / own.shape[1] * np.eye(own.shape[1])
+    direction = np.linalg.solve(others + _moments(own), own.mean(0))
+    mark = SURE_PASS if len(own) >= MANY else PASS
+    if not len(rivals) and len(own) >= FEW:
+        rest = (own.sum(0) - own) / (len(own) - 1)
+        taught = np.linalg.solve(others, rest.T).T
+        mark = max(mark, STRICTNESS * np.min((taught * own).sum(1) / (taught * rest).sum(1)))
+    return direction / (own.mean(0) @ direction * mark)
