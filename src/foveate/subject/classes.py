@@ -16,7 +16,8 @@ from foveate.upscaling.resizing import shrunk
 
 SIDE, LEAST_SEGMENT = 400, 40  # of the copy that is cut into segments, in pixels
 PENALTY, GAP = 0.2, 1e-2
-THRESHOLD, STEEPNESS = 0.53, 2.0  # from the object's share of the codes to a probability
+THRESHOLD, STEEPNESS = 0.53, 3.0  # from the object's share of the codes to a probability
+DEPTH = 0.75  # in cells: this far inside a figure, there is no doubt
 LEAST_CELLS = 2  # of a figure
 STRANGER_SCORE, STRANGER_CELLS = 0.7, 15
 
@@ -40,7 +41,10 @@ def class_probability(
     by_segment = _shares(_projected(cells, parts)[cover.col] * weights, parts, cover.row)
     shares = (by_segment[labels] + scaled(by_cell.reshape(grid.shape[:2]), *labels.shape)) / 2
     probability = (0.5 + STEEPNESS * (shares - THRESHOLD)).clip(0, 1)
-    kept = _recognised(probability > 0.5, cells, grid.shape[:2], parts)
+    figure = probability > 0.5
+    # Matting would make a doubtful face or flank half transparent.
+    probability[distance_to(~figure) > DEPTH * (figure.size / len(cells)) ** 0.5] = 1
+    kept = _recognised(figure, cells, grid.shape[:2], parts)
     return scaled(probability * kept, *picture.shape[:2])
 
 
