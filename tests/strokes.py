@@ -1,9 +1,22 @@
-"""A user with a brush, who always goes for the largest fault."""
+"""A user with a brush, who always goes for the largest fault.
+
+`python tests/strokes.py IMAGES MASKS` fits the weights of `foveate.subject.spreading`, on the
+pictures of a training set that `foveate learn head` holds out.
+"""
+
+import sys
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy import ndimage
 
-from foveate.subject.strokes import Stroke
+from foveate.compute.workers import Workers
+from foveate.evaluation.masks import iou
+from foveate.subject import spreading
+from foveate.subject.descriptors import describe
+from foveate.subject.salient import salient_probability
+from foveate.subject.strokes import Corrector, Stroke
 
 LENGTH, RADIUS = 0.1, 0.01  # as shares of the picture's width
 
@@ -34,3 +47,51 @@ def next_stroke(probability, truth):
         return (truth[cover] == keep).mean(), depth[cover].mean()
 
     return max(strokes, key=merit)
+
+
+def brushed(corrector, truth, count=3):
+    strokes = []
+    for _ in range(count):
+        strokes.append(next_stroke(corrector.corrected(strokes), truth))
+    return strokes
+
+
+def cases_from(found):
+    """From (picture, descriptors, probability, truth): the worst quarter, and some left empty."""
+    ranked = sorted(found, key=lambda case: iou(*case[2:]))
+    quarter = len(ranked) // 4
+    for picture, descriptors, probability, truth in ranked[:quarter]:
+        yield Corrector(picture, descriptors, probability), truth
+    for picture, descriptors, probability, truth in ranked[quarter::8]:
+        yield Corrector(picture, descriptors, 0 * probability), truth
+
+
+def fitted(cases):
+    """By logistic regression over the opposed pieces, each weighed by its share of the subject."""
+    from sklearn.linear_model import LogisticRegression
+
+    rows = []
+    for corrector, truth in cases:
+        with patch.object(spreading, "evidence", wraps=spreading.evidence) as spy:
+            corrector.corrected(brushed(corrector, truth))
+        for (pieces, stroke), _ in spy.call_args_list:
+            belongs = (pieces.means(truth.astype(np.float32)) > 0.5) == stroke.keep
+            weight = 100 * pieces.areas / max(truth.mean(), 0.05)
+            row = np.column_stack([spreading.evidence(pieces, stroke), belongs, weight])
+            rows.append(row[stroke.agreement < 0.5])
+    table = np.vstack(rows)
+    model = LogisticRegression(solver="newton-cholesky", fit_intercept=False)
+    model.fit(table[:, :-2], table[:, -2], table[:, -1])
+    return dict(zip(spreading.WEIGHTS, model.coef_[0].round(2).tolist(), strict=True))
+
+
+if __name__ == "__main__":
+    from foveate.training.head import HELD_OUT
+    from foveate.training.masked import masked_pictures
+
+    found = []
+    for pair in masked_pictures(sorted(Path(sys.argv[1]).iterdir())[::HELD_OUT], Path(sys.argv[2])):
+        descriptors = describe(picture := pair[..., :3], Workers(2))
+        probability = salient_probability(picture, descriptors, Workers(2))
+        found.append((picture, descriptors, probability, pair[..., 3] > 127))
+    print(fitted(cases_from(found)))

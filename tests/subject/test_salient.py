@@ -1,95 +1,96 @@
+"""What the bundled head finds, with the real descriptors."""
+
 import numpy as np
 import pytest
-from backbone import random_weights
-from samples import difference, photo
-from scipy.signal import correlate
+import skimage.data
+from backbone import needs_backbone
+from samples import DATA, needs_data
+from strokes import brushed
 
-from foveate import ModelError
 from foveate.compute.workers import Workers
-from foveate.models.blocks import Affine
-from foveate.models.file import read_model, write_model
-from foveate.models.head import CELL, HeadModel, HeadSize
-from foveate.subject.backbone import load_backbone
-from foveate.subject.descriptors import Descriptors, describe, standardised
-from foveate.subject.salient import convolved, head_logits, salient_probability
+from foveate.evaluation.masks import MaskScore, iou
+from foveate.evaluation.subjects import read_truth
+from foveate.layers import Layer
+from foveate.pictures.limits import Limits
+from foveate.pipeline.inputs import read_still
+from foveate.pipeline.subjects import Sight, find_in
+from foveate.subject import salient
+from foveate.subject.descriptors import describe
+
+WORKERS = Workers(2)
 
 
-def random_head():
-    return HeadModel(random_weights(HeadSize(64, 2, 8).shapes()), "noise")
+def found_in(picture):
+    return salient.salient_probability(picture, describe(picture, WORKERS), WORKERS)
 
 
-def random_descriptors(rows=8, columns=9):
-    return Descriptors(np.random.default_rng(1).standard_normal((4, rows, columns, 384), "f4"))
+@needs_backbone
+def test_a_small_figure_on_grass_is_found():
+    horse = np.pad(~skimage.data.horse()[::2, ::2], ((250, 98), (60, 252)))
+    grass, coat = skimage.data.grass()[..., None] * (0.5, 0.9, 0.3), (140, 70, 30)
+    assert iou(found_in(np.where(horse[..., None], coat, grass).astype(np.uint8)), horse) > 0.8
 
 
-@pytest.mark.parametrize("shape", [(4, 5), (13, 3), (6, 2, 3, 3), (16, 7, 3, 3)])
-@pytest.mark.parametrize(("height", "width"), [(1, 1), (9, 37)])
-def test_convolution_matches_scipy(shape, height, width):
-    normal = np.random.default_rng(0).standard_normal
-    layer, planes = (
-        Affine(normal(shape, "f4"), normal(shape[0], "f4")),
-        normal((shape[1], height, width)),
-    )
-    filters = layer.weight.reshape(*shape[:2], *(shape[2:] or (1, 1)))
-    expected = [
-        sum(correlate(p, f, "same") for p, f in zip(planes, fs, strict=True)) for fs in filters
-    ]
-    found = convolved(layer, planes, Workers(3))
-    assert difference(found, expected + layer.bias[:, None, None]).max() < 1e-4
-
-
-def test_the_head_matches_its_torch_twin():
-    torch = pytest.importorskip("torch")
-    from foveate.subject import networks
-
-    head, descriptors, picture = random_head(), random_descriptors(), photo()
-    expected = networks.head_logits(
-        {name: torch.tensor(array) for name, array in head.weights.items()},
-        torch.tensor(standardised(picture, 8 * CELL, 9 * CELL, Workers()))[None],
-        torch.tensor(np.concatenate(list(descriptors.stages), 2))[None],
-    )[0].numpy()
-    assert expected.std() > 0.5
-    assert difference(head_logits(head, picture, descriptors, Workers()), expected).max() < 1e-3
-
-
-@pytest.mark.usefixtures("random_backbone")
-def test_training_sees_the_descriptors_that_users_get():
-    torch = pytest.importorskip("torch")
-    from foveate.subject.networks import Describer
-
-    picture = photo(10 * CELL, 8 * CELL)
-    batch = torch.tensor(standardised(picture, *picture.shape[:2], Workers()))[None]
-    expected = np.concatenate(list(describe(picture, Workers(), patches=80).stages), 2)
-    found = Describer(load_backbone(), torch.device("cpu"))(batch)[0].numpy()
-    assert difference(found, expected).mean() < 0.02  # they resample by different cubics
-
-
-@pytest.mark.parametrize("size", [(1, 1), (300, 2), (64, 50)])
-def test_the_map_has_the_pictures_size_whatever_the_threads(size):
-    one, three = (
-        salient_probability(photo(*size), random_descriptors(), Workers(n), random_head())
-        for n in (1, 3)
-    )
-    assert (one.shape, one.dtype) == (size[::-1], np.float32)
-    assert 0 <= one.min() <= one.max() <= 1
-    assert np.array_equal(one, three)
-
-
-def test_a_head_survives_its_file(tmp_path):
-    write_model(head := random_head(), tmp_path / "head.safetensors")
-    back = read_model(tmp_path / "head.safetensors", HeadModel)
-    assert (back.size, back.training) == ((64, 2, 8), "noise")
-    assert all(difference(back.weights[name], a).max() < 1e-3 for name, a in head.weights.items())
+@needs_backbone
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_a_flat_picture_has_no_subject(level):
+    assert found_in(np.full((30, 40, 3), level, np.uint8)).max() < 0.5
 
 
 @pytest.mark.parametrize(
-    ("name", "array", "message"),
-    [
-        ("look.1.weight", np.ones((16, 16, 5, 5)), "shape"),
-        ("gather.bias", np.ones(96), "multiples of 64"),
-        ("logits.bias", np.full(4, np.nan), "finite"),
-    ],
+    ("side", "closer", "inside", "beside"),
+    [(10, 1, (0.9, 1), (0.5, 1)), (10, 0, (0.8, 0.8), (0, 0)), (70, 1, (0.8, 0.8), (0, 0))],
 )
-def test_a_head_whose_parts_do_not_fit_is_refused(name, array, message):
-    with pytest.raises(ModelError, match=message):
-        HeadModel(random_head().weights | {name: array})
+def test_only_a_small_subject_is_redrawn_and_never_lost(monkeypatch, side, closer, inside, beside):
+    def look(head, picture, descriptors, workers):
+        if descriptors == "closer":
+            return np.full(picture.shape[:2], closer, np.float32)
+        return np.pad(np.full((side, side), 0.8, np.float32), (20, 80 - side))
+
+    monkeypatch.setattr(salient, "one_look", look)
+    monkeypatch.setattr(salient, "describe", lambda *_: "closer")
+    found = salient.salient_probability(np.zeros((100, 100, 3), np.uint8), "whole", WORKERS)
+    assert inside[0] <= round(float(found[25, 25]), 3) <= inside[1]
+    assert beside[0] <= found[25, 19] <= beside[1]
+    assert found[:16, :16].max() < 0.01
+
+
+def alpha_of(subject):
+    if subject.is_empty:
+        return subject.probability * 0
+    return subject.matte(Layer.of(subject.picture), WORKERS).alpha.whole()[..., 0] / 255
+
+
+@pytest.fixture(scope="module")
+def ecssd():
+    """Each picture's score, subject and truth, worst first."""
+    cases = []
+    for path in sorted((DATA / "subjects" / "ecssd" / "images").iterdir()):
+        layer = read_still(path, Limits()).layer
+        truth = read_truth(path.parents[1] / "masks" / f"{path.stem}.png", layer.size, Limits())
+        subject = find_in(Sight.of(layer, None, WORKERS), "auto")
+        cases.append((MaskScore.of(alpha_of(subject), truth), subject, truth))
+    return sorted(cases, key=lambda case: case[0].iou)
+
+
+@pytest.mark.slow
+@needs_data
+@needs_backbone
+def test_mattes_of_ecssd_reach_their_targets(ecssd):
+    score = MaskScore.mean([case[0] for case in ecssd])
+    print(f"max F {score.max_f:.4f}, MAE {score.mae:.4f}, IoU {score.iou:.4f}")
+    assert score.max_f >= 0.951
+    assert score.mae <= 0.030
+    assert score.iou >= 0.88
+
+
+@pytest.mark.slow
+@needs_data
+@needs_backbone
+def test_three_strokes_mend_the_worst_masks_of_ecssd(ecssd):
+    scores = []
+    for _, subject, truth in ecssd[:20]:
+        strokes = brushed(subject.corrector, truth > 0.5)
+        scores.append([iou(alpha_of(subject.corrected(strokes[:n])), truth) for n in range(4)])
+    print("IoU after 0 to 3 strokes:", np.mean(scores, 0).round(4))
+    assert np.mean(scores, 0)[3] >= 0.88

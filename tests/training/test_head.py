@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -7,19 +5,12 @@ from samples import disc, photo, saved
 
 from foveate import PictureError
 from foveate.cli.learn import learn
-from foveate.compute.workers import Workers
-from foveate.evaluation.masks import iou
 from foveate.models.file import read_model
 from foveate.models.head import HeadModel, HeadSize
-from foveate.subject.descriptors import MEAN, SPREAD, describe, grid_shape
-from foveate.subject.salient import salient_probability
 
-torch = pytest.importorskip("torch")
-pytestmark = pytest.mark.usefixtures("random_backbone")
+pytest.importorskip("torch")
 
-from foveate.training import head, scenes  # noqa: E402
-
-CPU = torch.device("cpu")
+from foveate.training import head, scenes
 
 
 def red_disc(shift):
@@ -29,55 +20,40 @@ def red_disc(shift):
     return np.dstack([picture, 255 * mask]).astype(np.uint8)
 
 
-@pytest.fixture(autouse=True)
-def _small(monkeypatch):
-    """Few cells, and a clock that counts steps."""
-    monkeypatch.setattr(scenes, "grid_shape", lambda aspect: grid_shape(aspect, 64))
-    monkeypatch.setattr(scenes, "SIDE", 64)
-    monkeypatch.setattr(head, "monotonic", itertools.count().__next__)
+def learnt(folder, shifts, *options):
+    for index, pair in enumerate(map(red_disc, shifts)):
+        saved(folder / "images" / f"{index}.png", pair[..., :3])
+        saved(folder / "masks" / f"{index}.png", pair[..., 3])
+    arguments = ["head", folder / "images", folder / "masks", "-o", folder / "head.safetensors"]
+    return CliRunner().invoke(learn, [*map(str, arguments), "--threads", "1", *options])
 
 
-def test_a_learnt_head_finds_what_it_was_shown(monkeypatch):
+@pytest.mark.usefixtures("random_backbone")
+def test_a_learnt_head_finds_what_it_was_shown_in_a_picture_that_it_was_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "FEWER_PATCHES", 64)
+    monkeypatch.setattr(scenes, "FULL_VIEWS", 0)
     monkeypatch.setattr(head, "WARM_UP_STEPS", 1)
-    (learnt,) = head.learn_heads(
-        map(red_disc, range(-12, 13, 4)),
-        seconds=12,
-        device=CPU,
-        seed=0,
-        training="discs",
-        workers=Workers(),
-        sizes=[HeadSize(64, 1, 8)],
-    )
-    picture, mask = np.split(red_disc(10), [3], 2)
-    found = salient_probability(picture, describe(picture, Workers(), 64), Workers(), learnt.model)
-    assert learnt.score.iou > 0.7
-    assert iou(found, mask[..., 0] / 255) > 0.7
+    monkeypatch.setattr(head, "SIZE", HeadSize(64, 1, 8))
+    result = learnt(tmp_path, [10, -12, -4, 4], "--views", "6", "--passes", "10")
+    assert float(result.stderr.split("On 1 held out: IoU ")[1][:5]) > 0.7
+    model = read_model(tmp_path / "head.safetensors", HeadModel)
+    assert model.training == "pictures from the folder 'images'"
 
 
 def test_masks_move_with_their_pictures(monkeypatch):
     monkeypatch.setattr(scenes, "STUDIO", 0)
     monkeypatch.setattr(scenes, "FLAT", 0)
     monkeypatch.setattr(scenes, "SCENERY", 0.3)
-    torch.manual_seed(0)
-    pairs = [np.repeat(red_disc(shift)[..., 3:], 4, 2) for shift in (-12, 9)]
-    batch = scenes.Scenes(pairs, CPU).varied(np.arange(2), 24, np.random.default_rng(0))
-    pictures, masks = (part.numpy() for part in batch)
-    bright = (pictures * SPREAD + MEAN).mean(3) > 128
-    assert (bright != (masks > 0.5)).mean((1, 2)).max() < 0.02
-    assert 2 < sum(mask.max() < 0.5 for mask in masks) < 14
+    white_disc, random = np.repeat(red_disc(9)[..., 3:], 4, 2), np.random.default_rng(0)
+    views = [scenes.varied(white_disc, 64, random) > 127 for _ in range(24)]
+    assert max((view[..., 1] != view[..., 3]).mean() for view in views) < 0.02
+    assert 2 < sum(view[..., 3].mean() < 0.01 for view in views) < 14
 
 
-def test_the_command_keeps_a_head_and_says_how_it_did(tmp_path):
-    for name, pair in zip("ab", map(red_disc, (0, 8)), strict=True):
-        saved(tmp_path / "images" / f"{name}.jpg", pair[..., :3])
-        saved(tmp_path / "masks" / f"{name}.png", pair[..., 3])
-    out = tmp_path / "head.safetensors"
-    arguments = ["head", tmp_path / "images", tmp_path / "masks", "-o", out, "--minutes", "0.01"]
-    result = CliRunner().invoke(learn, [*map(str, arguments), "--threads", "1"])
-    assert (result.exit_code, result.stderr.count("IoU")) == (0, len(head.SIZES))
-    assert read_model(out, HeadModel).training == "pictures from the folder 'images'"
-
-
-def test_one_picture_is_too_few():
-    with pytest.raises(PictureError, match="two pictures"):
-        scenes.Scenes([red_disc(0)], CPU)
+@pytest.mark.usefixtures("random_backbone")
+def test_too_few_pictures_or_a_missing_mask_are_refused(tmp_path):
+    error = learnt(tmp_path, [0]).exception
+    assert isinstance(error, PictureError)
+    assert "two pictures" in str(error)
+    saved(tmp_path / "images" / "lonely.png")
+    assert "lonely.png: has no mask" in str(learnt(tmp_path, [0, 4]).exception)

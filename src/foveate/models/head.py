@@ -31,8 +31,10 @@ class HeadSize(NamedTuple):
     def shapes(self) -> Shapes:
         shapes = {
             **affine_shapes("gather", self.width, DESCRIPTOR),
+            **affine_shapes("local", self.width, self.width, 3, 3),
             **block_shapes(self.width, self.depth),
             **affine_shapes("norm", self.width),
+            **affine_shapes("sketch", 16, self.width),
             **affine_shapes("logits", 4, self.channels),
         }
         sizes = [3, *(self.channels << level for level in range(LEVELS)), self.width]
@@ -47,7 +49,7 @@ class HeadSize(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class HeadModel:
-    """The network in `foveate.subject.salient`: float32 in memory, and float16 in its file."""
+    """The network in `foveate.subject.head`: float32 in memory, and float16 in its file."""
 
     KIND: ClassVar[str] = "head"
 

@@ -4,6 +4,8 @@ Tokens lie across the lanes, in panels: [panel, feature, PANEL tokens]. Sums ove
 then never cross lanes, and weights are read one at a time, just as they lie in their file.
 """
 
+from typing import Any
+
 import numpy as np
 
 from foveate.compute.jit import inlined, kernel, routine
@@ -24,10 +26,18 @@ PANEL = 2 * WIDTH
 ROWS = 6  # of a product at a time: twelve sums and three operands fill sixteen registers
 EPSILON = 1e-6
 
+Stride = Any  # never a literal 1, for which numba would compile the product again
+
 
 @routine
 def _tile(
-    matrix: Pointer, down: int, along: int, depth: int, panel: Pointer, bias: Pointer, out: Pointer
+    matrix: Pointer,
+    down: Stride,
+    along: Stride,
+    depth: int,
+    panel: Pointer,
+    bias: Pointer,
+    out: Pointer,
 ) -> None:
     """out[j] = bias[j] + sum over k of matrix[j * down + k * along] * panel[k], for ROWS rows."""
     a0 = a1 = splat(bias[0])

@@ -40,11 +40,6 @@ def grid_shape(aspect: float, patches: int = PATCHES) -> tuple[int, int]:
     return rows, patches // rows
 
 
-def stage_ends(depth: int) -> list[int]:
-    """How many blocks precede each stage."""
-    return [-(-depth * stage // STAGES) for stage in range(1, STAGES + 1)]
-
-
 def stretched(
     picture: np.ndarray, height: int, width: int, shape: Filter, workers: Workers
 ) -> np.ndarray:
@@ -70,7 +65,7 @@ def describe(picture: np.ndarray, workers: Workers, patches: int = PATCHES) -> D
         np.vstack([embedded + backbone.positions_for(rows, columns), backbone.summary])
     )
     stages = np.empty((STAGES, count, WIDTH), np.float32)
-    ends = np.array(stage_ends(len(backbone.blocks)))
+    ends = np.ceil(np.arange(1, STAGES + 1) * len(backbone.blocks) / STAGES)
     for done in encode(panels, count + 1, backbone.blocks, workers):
         if done in ends:
             stages[ends == done] = in_rows(normalised(backbone.norm, panels), count)

@@ -1,9 +1,11 @@
 """A picture as a graph of small pieces, each of one colour, one meaning and one side of a mask."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from foveate.compute.workers import Workers
 from foveate.geometry import Size
@@ -12,6 +14,7 @@ from foveate.subject.descriptors import Descriptors, stretched
 from foveate.upscaling.resampling import BILINEAR
 
 SIDE = 400  # of the copy that is cut up
+WALK_STEPS, COLOUR_STEP, MEANING_STEP = 20, 0.08, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class Pieces:
     areas: np.ndarray  # [n], as shares of the picture
     centres: np.ndarray  # [n, 2]: down and across, as shares of the longer side
     colours: np.ndarray  # [n, 3] in 0..1
-    meanings: np.ndarray  # [stage, n, 384]: unit vectors, from the picture's mean descriptor
+    meanings: np.ndarray  # [n, 384]: unit vectors, from the picture's mean descriptor
     pairs: np.ndarray  # [2, m]: the pieces that touch
 
     @staticmethod
@@ -42,32 +45,69 @@ class Pieces:
             np.bincount(labels.ravel()) / labels.size,
             centres / max(size),
             np.stack([segment_means(labels, small[..., c]) for c in range(3)], 1) / 255,
-            _meanings(descriptors.stages, centres * cells / small.shape[:2] - 0.5),
+            _meanings(descriptors.grid, centres * cells / small.shape[:2] - 0.5),
             _touching(labels),
         )
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Of a float32 [h, w] map at any size, over each piece."""
-        small = stretched(values[..., None], *self.labels.shape, BILINEAR, Workers())
+        height, width = self.labels.shape
+        small = stretched(values[..., None], height, width, BILINEAR, Workers())
         return segment_means(self.labels, small)
 
-    def graph(self, weights: np.ndarray) -> csr_array:
-        """With a weight for each of `pairs`, in one direction."""
-        return csr_array((weights, tuple(self.pairs)), shape=(len(self.areas),) * 2)
+    def painted(self, values: np.ndarray, height: int, width: int) -> np.ndarray:
+        """A value in 0..1 for each piece, as a float32 map."""
+        small = values.astype(np.float32)[self.labels, None]
+        return stretched(small, height, width, BILINEAR, Workers())[..., 0]
+
+    def likeness(self, weights: np.ndarray) -> np.ndarray:
+        """The cosine between each piece's meaning and a weighted mean of all."""
+        mean = (weights * self.areas).astype(np.float32) @ self.meanings
+        return self.meanings @ mean / (np.linalg.norm(mean) + 1e-9)
+
+    def smoothed(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Weighted means of [n, k] values over each piece's like neighbours, and theirs."""
+        masses = np.column_stack([values, np.ones(len(values))]) * (weights * self.areas)[:, None]
+        for _ in range(WALK_STEPS):
+            masses = (masses + self._walk @ masses) / 2
+        return masses[:, :-1] / (masses[:, -1:] + 1e-12)
+
+    @cached_property
+    def _walk(self) -> csr_array:
+        """A random step to a neighbour, which seldom crosses a change of colour or meaning."""
+        here, there = np.hstack([self.pairs, self.pairs[::-1]])
+        colour = np.linalg.norm(self.colours[here] - self.colours[there], axis=1)
+        cosine = np.tile(np.einsum("md,md->m", *self.meanings[self.pairs]), 2)
+        ease = np.exp(-colour / COLOUR_STEP - (1 - cosine) / MEANING_STEP)
+        shares = ease / np.bincount(here, ease)[here]
+        return csr_array((shares, (there, here)), shape=(len(self.areas),) * 2)
+
+    def costs_from(self, starts: np.ndarray, tolls: np.ndarray) -> np.ndarray:
+        """Of the cheapest path to each piece. A step costs its length times both tolls."""
+        lengths = np.linalg.norm(np.subtract(*self.centres[self.pairs]), axis=1)
+        costs = lengths * tolls[self.pairs].sum(0) + 1e-6  # SciPy may take a zero for no link
+        graph = csr_array((costs, tuple(self.pairs)), shape=(len(tolls),) * 2)
+        return dijkstra(graph, directed=False, indices=starts, min_only=True)
+
+    def joined(self, chosen: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        """The pieces that a path through chosen ones links to a seed."""
+        links = self.pairs[:, (chosen | seeds)[self.pairs].all(0)]
+        graph = csr_array((np.ones(links.shape[1]), tuple(links)), shape=(len(chosen),) * 2)
+        parts = connected_components(graph, directed=False)[1]
+        return np.isin(parts, parts[seeds])
 
 
-def _meanings(stages: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _meanings(grid: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Interpolated at [n, 2] places, which are counted in cells."""
-    _, rows, columns, depth = stages.shape
+    rows, columns, depth = grid.shape
     corners = np.floor(places).astype(np.intp)[:, None] + list(np.ndindex(2, 2))
     weights = (1 - abs(corners - places[:, None])).prod(2).astype(np.float32)
     cells = np.ravel_multi_index(tuple(corners.reshape(-1, 2).T), (rows, columns), "clip")
     sampling = csr_array(
         (weights.ravel(), cells, np.arange(0, cells.size + 1, 4)), (len(places), rows * columns)
     )
-    flat = stages.reshape(len(stages), -1, depth)
-    vectors = np.stack([sampling @ (stage - stage.mean(0)) for stage in flat])
-    return vectors / np.sqrt(np.einsum("snd,snd->sn", vectors, vectors) + 1e-12)[..., None]
+    vectors = sampling @ (grid - grid.mean((0, 1))).reshape(-1, depth)
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)
 
 
 def _touching(labels: np.ndarray) -> np.ndarray:

@@ -1,90 +1,45 @@
-"""The subject of any picture: what a small head, trained on people's choices, finds salient.
-
-A few transformer blocks over the descriptors decide what the subject is. A convolutional decoder,
-which also sees the pixels at each level, then draws its outline (Ronneberger et al. 2015).
-"""
+"""The subject of any picture: what a small head, trained on people's choices, finds salient."""
 
 import numpy as np
 
-from foveate.compute.memory import aligned
 from foveate.compute.workers import Workers
-from foveate.models.blocks import Affine, blocks_in
-from foveate.models.head import CELL, LEVELS, HeadModel, bundled_head
-from foveate.subject._transformer import PANEL, ROWS, convolve
-from foveate.subject.descriptors import Descriptors, standardised, stretched
-from foveate.subject.transformer import encode, in_panels, in_rows, linear, normalised
-from foveate.upscaling.resampling import BILINEAR
+from foveate.geometry import Rectangle, Size
+from foveate.models.head import HeadModel, bundled_head
+from foveate.subject.descriptors import Descriptors, describe, stretched
+from foveate.subject.head import head_logits
+from foveate.upscaling.resampling import BILINEAR, blurred
+
+SMALL = 0.35  # of the picture: a subject whose window is smaller gets a closer look
+MARGIN, LEAST_MARGIN = 0.15, 0.02  # of that window: shares of the subject's side and the picture's
+CLOSER_PATCHES = 500
 
 
 def salient_probability(
     picture: np.ndarray, descriptors: Descriptors, workers: Workers, head: HeadModel | None = None
 ) -> np.ndarray:
     """That each pixel of an 8-bit RGB picture is the subject: float32 [height, width]."""
-    logits = head_logits(head or bundled_head(), picture, descriptors, workers)
-    probability = 0.5 + 0.5 * np.tanh(logits / 2)
-    return stretched(probability[..., None], *picture.shape[:2], BILINEAR, workers)[..., 0]
+    head = head or bundled_head()
+    probability = one_look(head, picture, descriptors, workers)
+    x, y = (np.flatnonzero(probability.max(axis) > 0.5).tolist() for axis in (0, 1))
+    if not x:
+        return probability
+    box, size = Rectangle(x[0], y[0], x[-1] + 1, y[-1] + 1), Size(*probability.shape[::-1])
+    margin = round(MARGIN * max(box.size) + LEAST_MARGIN * max(size)) + 1
+    window = box.grown(margin, size).slices
+    first, crop = probability[window], picture[window]
+    if (share := first.size / probability.size) < SMALL:
+        second = one_look(head, crop, describe(crop, workers, CLOSER_PATCHES), workers)
+        # The closer look redraws the subject; it may neither lose it nor choose another.
+        if np.mean(second[first > 0.5]) > 0.5:
+            near = blurred((first > 0.5).astype(np.float32)[..., None], margin / 3)[..., 0]
+            first += np.minimum(20 * near, 1) / (1 + 2 * share) * (second - first)
+    return probability
 
 
-def head_logits(
+def one_look(
     head: HeadModel, picture: np.ndarray, descriptors: Descriptors, workers: Workers
 ) -> np.ndarray:
-    """With CELL by CELL pixels to each cell of the descriptors."""
-    _, rows, columns, _ = descriptors.stages.shape
-    count = rows * columns
-
-    def layer(name: str, planes: np.ndarray) -> np.ndarray:
-        return convolved(head.layer(name), planes, workers)
-
-    looks = [standardised(picture, rows * CELL, columns * CELL, workers).transpose(2, 0, 1)]
-    for level in range(LEVELS):
-        x = _rectified(layer(f"merge.{level}", _merged(looks[-1])))
-        looks.append(_rectified(layer(f"look.{level}", x)))
-    cells = np.concatenate(list(descriptors.stages), 2).reshape(count, -1)
-    panels = linear(head.layer("gather"), in_panels(cells))
-    list(encode(panels, count, blocks_in(head.weights), workers))
-    x = in_rows(normalised(head.layer("norm"), panels), count).T.reshape(-1, rows, columns)
-    for level in reversed(range(LEVELS)):
-        x = _split(layer(f"split.{level}", x)) + looks.pop()
-        x += layer(f"second.{level}", _rectified(layer(f"first.{level}", x)))
-        x = _rectified(x)
-    return _split(layer("logits", x))[0]
-
-
-def convolved(layer: Affine, planes: np.ndarray, workers: Workers) -> np.ndarray:
-    """[channel, height, width] through a 1x1 or 3x3 filter, with zeros beyond the border."""
-    (channels, height, width), outputs = planes.shape, len(layer.bias)
-    side = layer.weight.shape[-1] if layer.weight.ndim == 4 else 1
-    rim, pitch = side // 2, width + side - 1
-    # Rows run on into each other, so the last panel reads a little past the last plane.
-    flat = aligned(channels * (height + 2 * rim) * pitch + PANEL + side)
-    framed = flat[: -PANEL - side].reshape(channels, -1, pitch)
-    framed[:, rim : rim + height, rim : rim + width] = planes
-    taps = np.ravel_multi_index(tuple(np.indices((channels, side, side))), framed.shape).ravel()
-    rows = np.arange(max(outputs, ROWS)) % outputs
-    weight, bias = layer.weight.reshape(outputs, -1)[rows], layer.bias[rows]
-    panels = -(-height * pitch // PANEL)
-    out = np.empty((len(rows), panels * PANEL), np.float32)
-
-    def fill(part: int) -> None:
-        start, stop = (panels * n // workers.threads * PANEL for n in (part, part + 1))
-        convolve(weight, bias, flat, taps, (start, stop), out, aligned((ROWS + len(taps)) * PANEL))
-
-    workers.each(fill, range(workers.threads))
-    return out[:outputs, : height * pitch].reshape(outputs, height, pitch)[..., :width]
-
-
-def _rectified(planes: np.ndarray) -> np.ndarray:
-    return np.maximum(planes, 0, out=planes)
-
-
-def _merged(planes: np.ndarray) -> np.ndarray:
-    """Each two by two pixels as one, with four times the channels."""
-    return np.concatenate([planes[:, y::2, x::2] for y, x in np.ndindex(2, 2)])
-
-
-def _split(planes: np.ndarray) -> np.ndarray:
-    channels, height, width = planes.shape
-    out = np.empty((channels // 4, 2 * height, 2 * width), np.float32)
-    for (y, x), quarter in zip(np.ndindex(2, 2), np.split(planes, 4), strict=True):
-        out[:, y::2, x::2] = quarter
-    return out
+    probability = 0.5 + 0.5 * np.tanh(head_logits(head, picture, descriptors, workers) / 2)
+    return stretched(probability[..., None], picture.shape[0], picture.shape[1], BILINEAR, workers)[
+        ..., 0
+    ]

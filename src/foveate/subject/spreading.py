@@ -1,17 +1,83 @@
-"""How far a stroke reaches."""
+"""How far a stroke reaches: a logistic model of whether each piece belongs with it.
+
+A piece is "opposed" where the mask does not yet say what the stroke says.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
 
 from foveate.subject.pieces import Pieces
 
+# Fitted by `python tests/strokes.py`, to simulated strokes on pictures that the head never saw.
+WEIGHTS = {
+    "like the stroke": 2.49,
+    "like the opposed pieces that are unlike it": -2.47,
+    "like strokes of the other kind": -1.9,
+    "agreement around it": 0.74,
+    "agreement on the way to it": 0.38,
+    "agreement": 0.2,
+    "distance in colour": -1.83,
+    "distance, if the stroke is on the outline": -0.34,
+    "like the agreeing pieces": 0.93,
+    "the stroke's own agreement": -0.58,
+    "the stroke is like the agreeing pieces": -1.7,
+    "the stroke is on opposed pieces": 5.34,
+    "the stroke is on the outline": -1.01,
+    "the area that is like the stroke": 0.4,
+    "keep": -0.38,
+    "constant": -0.49,
+}
+MOST_SAMPLES = 48  # of the pieces under a stroke
+UNLIKE, ALIKE = 0.4, 0.45  # cosines
+OUTLINE = 0.04  # of the longer side; a stroke this near the outline is likely to touch it up
+FULL_LENGTH = 0.1  # of the width; this much of a stroke on opposed pieces is surely no slip
+CERTAIN = 0.02  # an agreement; below it, a region changes only if it is joined to the stroke
+DECISIVENESS = 3
 
-def region_like(
-    pieces: Pieces, cover: np.ndarray, against: np.ndarray, agreement: np.ndarray
-) -> np.ndarray:
-    """The pieces that a stroke claims. Each argument is a mean over each piece."""
-    meanings, under = pieces.meanings[-1], cover * pieces.areas
-    wanted = under @ meanings
-    like = (meanings @ wanted > 0.5 * np.linalg.norm(wanted)) & (against == 0) | (cover > 0.5)
-    _, parts = connected_components(pieces.graph(like[pieces.pairs].all(0)) > 0, directed=False)
-    return like & np.isin(parts, parts[like & (cover > 0)])
+
+class Brushed(NamedTuple):
+    """A stroke as the pieces see it. Each array has a value in 0..1 for each piece."""
+
+    keep: bool
+    breadth: float  # the share of the picture that it would cover if it ran right across
+    cover: np.ndarray
+    agreement: np.ndarray  # the probability of what the stroke says
+    against: np.ndarray  # the cover of earlier strokes of the other kind
+
+
+def claimed(pieces: Pieces, stroke: Brushed) -> np.ndarray:
+    """How far each piece moves to the stroke's side, in 0..1."""
+    change = expit(DECISIVENESS * (evidence(pieces, stroke) @ list(WEIGHTS.values())))
+    # Of two like objects, a stroke on one leaves the other.
+    reached = pieces.joined((change > 0.5) & (stroke.agreement < 0.5), stroke.cover > 0)
+    return change * (reached | (stroke.agreement > CERTAIN))
+
+
+def evidence(pieces: Pieces, stroke: Brushed) -> np.ndarray:
+    """[piece, WEIGHTS]. The first five are smoothed, so that a region changes as one."""
+    opposed, odds = stroke.agreement < 0.5, logit(stroke.agreement.clip(0.001, 0.999))
+    under = stroke.cover * pieces.areas
+    focus = under * (1.01 - stroke.agreement)
+    focus /= focus.sum()
+    samples = np.flatnonzero(focus > 0.2 * focus.max())
+    samples = samples[:: -(-len(samples) // MOST_SAMPLES)]
+    like = (pieces.meanings @ pieces.meanings[samples].T).max(1)
+    rest = pieces.likeness((1 - stroke.agreement) * (like < UNLIKE))
+    against = pieces.likeness(stroke.against).clip(0)
+    way = np.log(0.003 + pieces.costs_from(samples, stroke.agreement))
+    regional = pieces.smoothed(np.column_stack([like, rest, against, odds, way]), opposed + 1e-4)
+
+    colour = cdist(pieces.colours, pieces.colours[samples]).min(1)
+    distances = cdist(pieces.centres, pieces.centres[samples])
+    edging = np.exp(-distances[~opposed].min(0, initial=1).max() / OUTLINE)
+    agreeing = pieces.likeness(stroke.agreement)
+    own = [odds, colour**0.5, edging * np.log(0.02 + distances.min(1)), agreeing]
+
+    aim = min(under @ opposed / min(under.sum(), FULL_LENGTH * stroke.breadth), 1)
+    alike = opposed & pieces.joined(pieces.likeness(focus / pieces.areas) > ALIKE, stroke.cover > 0)
+    area = np.log(0.003 + pieces.areas @ alike)
+    shared = [focus @ odds, focus @ agreeing, aim, edging, area, stroke.keep, 1]
+    return np.column_stack([regional, *own, np.tile(shared, (len(odds), 1))])

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
-from foveate.compute.workers import Workers
 from foveate.errors import OptionError
-from foveate.subject.descriptors import Descriptors, stretched
+from foveate.subject.descriptors import Descriptors
 from foveate.subject.pieces import Pieces
-from foveate.subject.spreading import region_like
-from foveate.upscaling.resampling import BILINEAR
+from foveate.subject.spreading import Brushed, claimed
 
 MOST_POINTS = 10_000
 
@@ -63,13 +62,28 @@ class Stroke:
         return covered
 
 
-@dataclass(frozen=True, eq=False)
-class Corrector:
-    """Keeps the work that all strokes on one picture share."""
+class _Step(NamedTuple):
+    """After a stroke, a pixel's probability is its piece's `added` + `kept` * the first one."""
 
-    picture: np.ndarray
-    descriptors: Descriptors
-    probability: np.ndarray
+    stroke: Stroke
+    cover: np.ndarray  # the pixels under it, as packed bits
+    shares: np.ndarray  # of each piece that is under it
+    kept: np.ndarray
+    added: np.ndarray
+
+
+class Corrector:
+    """Keeps the work that strokes on one picture share, so that one more, or fewer, is quick."""
+
+    def __init__(
+        self, picture: np.ndarray, descriptors: Descriptors, probability: np.ndarray
+    ) -> None:
+        self.picture, self.descriptors, self.probability = picture, descriptors, probability
+        self._steps: list[_Step] = []
+
+    @cached_property
+    def _before(self) -> np.ndarray:
+        return self.pieces.means(self.probability)
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -77,23 +91,45 @@ class Corrector:
 
     def corrected(self, strokes: Sequence[Stroke]) -> np.ndarray:
         """The probability after these strokes, in their order. Fewer of them undo the rest."""
-        result = self.probability
-        shape = height, width = result.shape
-        said = np.zeros(shape, np.int8)
-        for stroke in strokes:
-            cover = stroke.cover(*shape)
-            said[cover] = 1 if stroke.keep else -1
-            agreement = result if stroke.keep else 1 - result
-            against = said == (-1 if stroke.keep else 1)
-            region = region_like(
-                self.pieces,
-                *(self.pieces.means(m.astype(np.float32)) for m in (cover, against, agreement)),
+        if not strokes:
+            return self.probability
+        known = zip(self._steps, strokes, strict=False)
+        steps = [step for step, _ in takewhile(lambda both: both[0].stroke == both[1], known)]
+        for stroke in strokes[len(steps) :]:
+            steps.append(self._after(steps, stroke))
+            self._steps = steps.copy()
+        kept, added = (
+            self.pieces.painted(part, *self.probability.shape)
+            for part in (steps[-1].kept, steps[-1].added)
+        )
+        result = np.minimum(added + kept * self.probability, 1)
+        for step in steps:
+            np.putmask(
+                result, np.unpackbits(step.cover, count=result.size).view(bool), step.stroke.keep
             )
-            change = region.astype(np.float32)[self.pieces.labels, None]
-            change = stretched(change, height, width, BILINEAR, Workers())[..., 0]
-            result = result + change * (stroke.keep - result)
-            result = np.where(said, said > 0, result)
         return result
+
+    def _after(self, steps: list[_Step], stroke: Stroke) -> _Step:
+        pieces, (height, width) = self.pieces, self.probability.shape
+        cover = stroke.cover(height, width)
+        shares = pieces.means(cover.astype(np.float32))
+        kept, added = (steps[-1].kept, steps[-1].added) if steps else (1, 0)
+        now = added + kept * self._before
+        against = 0 * shares
+        for step in steps:
+            against = np.maximum(
+                against - step.shares, step.shares * (step.stroke.keep != stroke.keep)
+            )
+        breadth = 2 * stroke.radius * width / height
+        brushed = Brushed(stroke.keep, breadth, shares, now if stroke.keep else 1 - now, against)
+        change = claimed(pieces, brushed)
+        return _Step(
+            stroke,
+            np.packbits(cover),
+            shares,
+            kept * (1 - change),
+            added + change * (stroke.keep - added),
+        )
 
 
 def corrected(

@@ -1,13 +1,17 @@
-"""Training the head behind `--subject auto`, on frozen descriptors, within a time budget.
+"""Training the head behind `--subject auto`, on a CPU.
 
-The backbone takes most of a step, so heads of several sizes learn from the same pass. Pictures
-that none of them saw choose the one to keep.
+The head's transformer sees whole views, and is scored on its sketch. The decoder, which costs
+more for each cell, draws one window of each view, mostly on the outline. Matrices take Muon's
+orthogonalised steps, and the rest Adam's.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from math import prod
-from time import monotonic
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,113 +19,158 @@ from torch import Tensor
 from torch.nn import functional
 
 from foveate.compute.workers import Workers
+from foveate.errors import PictureError, naming
 from foveate.evaluation.masks import MaskScore
-from foveate.models.head import HeadModel, HeadSize
-from foveate.subject.backbone import load_backbone
-from foveate.subject.networks import Describer, head_logits
-from foveate.training.scenes import Scenes
+from foveate.models.head import CELL, HeadModel, HeadSize
+from foveate.pipeline.mask_folders import mask_for
+from foveate.subject.descriptors import MEAN, SPREAD, describe
+from foveate.subject.head_twin import cell_codes, drawn, sketched
+from foveate.subject.salient import salient_probability
+from foveate.training.descent import _orthogonalised
+from foveate.training.masked import masked_pictures
+from foveate.training.scenes import View, stored_views
 
-SIZES = (HeadSize(128, 2, 16), HeadSize(192, 3, 16))
-HELD_OUT = 20  # one picture in this many, from the first
-RATE, DECAY, WARM_UP_STEPS = 1.2e-3, 0.08, 100  # the rate falls to zero as the time runs out
-DROPOUT = 0.1  # of the descriptors
+SIZE = HeadSize(128, 2, 16)
+HELD_OUT = 40  # one picture in this many, from the first
+BATCH, WINDOW = 8, 8  # views; and cells each way
+ON_OUTLINE = 0.85  # the share of windows
+MUON_RATE, ADAM_RATE, WARM_UP_STEPS = 0.012, 3e-3, 15  # the rates fall evenly to zero
+MOMENTUM, DECAY, DROPOUT = 0.9, 0.1, 0.1
+_OUTPUTS = ("sketch", "logits")
 
 
-@dataclass(frozen=True)
-class LearntHead:
+class LearntHead(NamedTuple):
     model: HeadModel
-    score: MaskScore  # on the held-out pictures
-    examples: int  # that it was shown
+    held_out: int
+    score: MaskScore  # on those pictures, before matting
 
 
-class _Learner:
-    def __init__(self, size: HeadSize, device: torch.device) -> None:
-        self.weights = {
-            name: _initial(name, shape).to(device).requires_grad_()
-            for name, shape in size.shapes().items()
-        }
-        groups = [
-            {"params": [w for w in self.weights.values() if w.ndim > 1], "weight_decay": DECAY},
-            {"params": [w for w in self.weights.values() if w.ndim == 1], "weight_decay": 0},
-        ]
-        self.adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+def learn_head(
+    paths: list[Path], masks: Path, *, views: int, passes: int, seed: int, workers: Workers
+) -> LearntHead:
+    """From pictures, and a folder of masks with their names. Views are of each picture in turn."""
+    for path in paths:
+        with naming(path):
+            mask_for(path, masks)
+    random = np.random.default_rng(seed)
+    others = [paths[index] for index in random.permutation(len(paths)) if index % HELD_OUT]
+    tests = list(masked_pictures(paths[::HELD_OUT], masks))
+    pairs, stored = masked_pictures(list(islice(cycle(others), views)), masks), []
+    with TemporaryDirectory(prefix="foveate-") as folder:
+        for view in stored_views(pairs, Path(folder), random, workers.silent) if tests else ():
+            stored.append(view)
+            workers.report(0.5 * len(stored) / views)
+        if not stored:
+            raise PictureError("a head needs two pictures at least, and gains from thousands")
+        training = f"pictures from the folder {paths[0].parent.name!r}"
+        model = fitted_head(stored, passes, seed, training, workers.part(0.5, 0.9))
+    scores = []
+    for pair in tests:
+        descriptors = describe(pair[..., :3], workers.silent)
+        found = salient_probability(pair[..., :3], descriptors, workers.silent, model)
+        scores.append(MaskScore.of(found, pair[..., 3] / 255))
+        workers.report(0.9 + 0.1 * len(scores) / len(tests))
+    return LearntHead(model, len(tests), MaskScore.mean(scores))
 
-    def logits(self, pictures: Tensor, descriptors: Tensor) -> Tensor:
-        with torch.autocast(pictures.device.type, torch.bfloat16, enabled=pictures.is_cuda):
-            return head_logits(self.weights, pictures, descriptors).float()
 
-    def step(self, pictures: Tensor, descriptors: Tensor, masks: Tensor, rate: float) -> None:
-        self.adam.zero_grad()
-        _loss(self.logits(pictures, descriptors), masks).backward()
-        torch.nn.utils.clip_grad_norm_(self.weights.values(), 1)
-        for group in self.adam.param_groups:
-            group["lr"] = rate
-        self.adam.step()
+def fitted_head(
+    views: Sequence[View], passes: int, seed: int, training: str, workers: Workers
+) -> HeadModel:
+    torch.set_num_threads(workers.threads)
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    weights = {
+        name: _initial(name, shape).requires_grad_() for name, shape in SIZE.shapes().items()
+    }
+    momenta = {
+        name: torch.zeros_like(weight)
+        for name, weight in weights.items()
+        if weight.ndim > 1 and not name.startswith(_OUTPUTS)
+    }
+    others = [weight for name, weight in weights.items() if name not in momenta]
+    adam = torch.optim.Adam(others, betas=(0.9, 0.98), fused=True)
+    batches = [batch for _ in range(passes) for batch in _batches(views, random)]
+    for step, batch in enumerate(batches):
+        _loss(weights, batch, random).backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1)
+        pace = min((step + 1) / WARM_UP_STEPS, 1) * (1 - step / len(batches))
+        adam.param_groups[0]["lr"] = pace * ADAM_RATE
+        adam.step()
+        for name, momentum in momenta.items():
+            _muon_step(weights[name], momentum, pace * MUON_RATE)
+        for weight in weights.values():
+            weight.grad = None
+        workers.report((step + 1) / len(batches))
+    return HeadModel({name: weight.detach().numpy() for name, weight in weights.items()}, training)
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> Tensor:
+    layer, *_, part = name.split(".")
     if len(shape) == 1:
-        return torch.full(shape, {"weight": 1.0, "lambda1": 0.3, "bias": 0.0}[name.split(".")[-1]])
-    gain = {"merge": 1.4, "look": 1.0, "first": 1.4, "second": 0.3}.get(name.split(".")[0], 0.6)
-    weight = torch.randn(shape) * gain / prod(shape[1:]) ** 0.5
-    # The four pixels that are split from one start alike, or the map would be chequered.
-    return weight[: shape[0] // 4].repeat(4, 1) if name.startswith(("split", "logits")) else weight
+        return torch.full(shape, {"weight": 1.0, "lambda1": 0.3, "bias": 0.0}[part])
+    gains = {"merge": 1.4, "look": 1, "first": 1.4, "second": 0.3, "sketch": 0.3, "logits": 0.1}
+    weight = torch.randn(shape) * gains.get(layer, 0.6) / prod(shape[1:]) ** 0.5
+    # Pixels that are split from one start alike, or the map would be chequered.
+    copies = {"split": 4, "logits": 4, "sketch": 16}.get(layer, 1)
+    return torch.cat([weight[: shape[0] // copies]] * copies)
 
 
-def _loss(logits: Tensor, masks: Tensor) -> Tensor:
-    """Cross-entropy and soft IoU, which makes the map confident; both stress the outline."""
-    around = functional.avg_pool2d(functional.avg_pool2d(masks[:, None], 4), 5, 1, 2, False, False)
-    around = functional.interpolate(around, masks.shape[1:], mode="bilinear")[:, 0]
-    stress = 1 + 4 * (around - masks).abs()
-    entropy = functional.binary_cross_entropy_with_logits(logits, masks, stress)
-    found = logits.sigmoid()
-    both, total = ((stress * part).mean((1, 2)) for part in (found * masks, found + masks))
-    return entropy + 1 - ((both + 0.005) / (total - both + 0.005)).mean()
+def _batches(views: Sequence[View], random: np.random.Generator) -> Iterator[list[View]]:
+    """Each view once, among others of its shape."""
+    alike = defaultdict(list)
+    for index in random.permutation(len(views)):
+        alike[views[index].cells].append(views[index])
+    batches = [some[i : i + BATCH] for some in alike.values() for i in range(0, len(some), BATCH)]
+    return (batches[index] for index in random.permutation(len(batches)))
 
 
-def learn_heads(
-    pairs: Iterable[np.ndarray],
-    *,
-    seconds: float,
-    device: torch.device,
-    seed: int,
-    training: str,
-    workers: Workers,
-    sizes: Sequence[HeadSize] = SIZES,
-) -> list[LearntHead]:
-    """One head of each size, best first. A pair is uint8 [height, width, 4]: RGB and the mask."""
-    torch.set_num_threads(workers.threads)
-    torch.manual_seed(seed)
-    describer, scenes = Describer(load_backbone(), device), Scenes(pairs, device)
-    everything, random = np.arange(len(scenes.squares)), np.random.default_rng(seed)
-    held_out, shown = everything[::HELD_OUT], everything[everything % HELD_OUT > 0]
-    learners = [_Learner(size, device) for size in sizes]
-    batch = min(32 if device.type == "cuda" else 4, len(shown))
+def _loss(weights: dict[str, Tensor], batch: list[View], random: np.random.Generator) -> Tensor:
+    """Cross-entropy, with soft IoU and absolute error, which make the map confident."""
+    pairs = torch.from_numpy(np.stack([np.load(view.pair) for view in batch]))
+    cells = torch.from_numpy(np.stack([np.load(view.descriptors) for view in batch])).float()
+    cells *= functional.dropout(torch.ones(len(batch), 1, 1, cells.shape[3]), DROPOUT)
+    codes, masks = cell_codes(weights, cells), functional.avg_pool2d(pairs[..., 3] / 255, 4)
+    sketch = sketched(weights, codes)
+    both, total = (
+        part.mean((1, 2)) for part in (sketch.sigmoid() * masks, sketch.sigmoid() + masks)
+    )
+    overlap = ((both + 0.005) / (total - both + 0.005)).mean()
 
-    start, steps, spent = monotonic(), 0, 0.0
-    while spent < 1:
-        steps += 1
-        pictures, masks = scenes.varied(shown, batch, random)
-        descriptors = functional.dropout(describer(pictures), DROPOUT)
-        rate = RATE * min(steps / WARM_UP_STEPS, 1) * (1 - spent)
-        for learner in learners:
-            learner.step(pictures, descriptors, masks, rate)
-        spent = (monotonic() - start) / seconds
-        workers.report(min(spent, 1))
-
-    scores: list[list[MaskScore]] = [[] for _ in learners]
-    with torch.no_grad():
-        for pictures, masks in scenes.plain(held_out, batch):
-            descriptors = describer(pictures)
-            for learner, own in zip(learners, scores, strict=True):
-                found = learner.logits(pictures, descriptors).sigmoid()
-                own += map(MaskScore.of, found.cpu().numpy(), masks.cpu().numpy())
-    learnt = [
-        LearntHead(
-            HeadModel({name: w.numpy(force=True) for name, w in learner.weights.items()}, training),
-            MaskScore.mean(own),
-            steps * batch,
-        )
-        for learner, own in zip(learners, scores, strict=True)
+    corners = [
+        _corner(shares.numpy(), random) for shares in functional.avg_pool2d(masks, CELL // 4)
     ]
-    return sorted(learnt, key=lambda head: -head.score.iou)
+    seen = _windows(pairs, corners, CELL)
+    pixels, truth = (seen[..., :3] - torch.tensor(MEAN)) / torch.tensor(SPREAD), seen[..., 3] / 255
+    logits = drawn(weights, _windows(codes, corners, 1), pixels)
+    entropy = functional.binary_cross_entropy_with_logits
+    error = functional.l1_loss(logits.sigmoid(), truth)
+    return entropy(sketch, masks) + 1 - overlap + entropy(logits, truth) + 2 * error
+
+
+def _corner(shares: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Of a window, given the share of each cell that is the subject."""
+    mixed = np.argwhere((shares > 0.05) & (shares < 0.95))
+    on_outline = len(mixed) and random.random() < ON_OUTLINE
+    middle = random.choice(mixed) if on_outline else random.integers(shares.shape)
+    corner = middle - random.integers(2, WINDOW - 2, 2)
+    return corner.clip(0, np.subtract(shares.shape, WINDOW))
+
+
+def _windows(batch: Tensor, corners: list[np.ndarray], cell: int) -> Tensor:
+    return torch.stack(
+        [
+            one[top * cell : (top + WINDOW) * cell, left * cell : (left + WINDOW) * cell]
+            for one, (top, left) in zip(batch.unbind(), corners, strict=True)
+        ]
+    )
+
+
+def _muon_step(weight: Tensor, momentum: Tensor, rate: float) -> None:
+    momentum.lerp_(weight.grad, 1 - MOMENTUM)
+    matrix = weight.grad.lerp(momentum, MOMENTUM).flatten(1)[None]
+    tallness = matrix.shape[1] / matrix.shape[2]
+    if tallness > 1:
+        direction = tallness**0.5 * _orthogonalised(matrix.mT, torch.float32).mT
+    else:
+        direction = _orthogonalised(matrix, torch.float32)
+    weight.detach().mul_(1 - rate * DECAY).sub_(direction.reshape(weight.shape), alpha=rate)

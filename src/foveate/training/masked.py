@@ -10,17 +10,23 @@ from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
 from foveate.evaluation.protocol import read_original
 from foveate.geometry import Size
+from foveate.layers import Layer
 from foveate.pictures.limits import Limits
 from foveate.pipeline.mask_folders import mask_for
 from foveate.pipeline.masks import read_mask
 from foveate.upscaling.resampling import BILINEAR
-from foveate.upscaling.resizing import reduced
+from foveate.upscaling.resizing import reduced, shrunk
+
+SIDE = 640  # the head sees no more than this
 
 log = logging.getLogger(__name__)
 
 
 def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
-    """Each as uint8 [height, width, 4]: RGB, and the mask of the same name in a folder."""
+    """Each as uint8 [height, width, 4]: RGB, and the mask of the same name in a folder.
+
+    Large ones are reduced.
+    """
     for path in paths:
         with naming(path):
             mask_path = mask_for(path, masks)
@@ -31,4 +37,4 @@ def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
         except PictureError as error:
             log.warning("skipped: %s", error)
         else:
-            yield np.dstack([picture, mask])
+            yield shrunk(Layer.of(np.dstack([picture, mask])), SIDE, Workers())

@@ -1,0 +1,95 @@
+"""Finding the subject and cutting it out, on every core."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import skimage
+from PIL import Image
+
+import foveate
+from benchmarks.measuring import Bench, megapixels, python, race
+from foveate.compute.workers import Workers, available_cores
+from foveate.layers import Layer
+from foveate.pipeline.subjects import Sight, find_in
+from foveate.subject.backbone import PATCH, REPOSITORY, REVISION
+from foveate.subject.descriptors import MEAN, SPREAD, describe, grid_shape
+from foveate.subject.strokes import Corrector, Stroke
+from foveate.subject.trimap import automatic_trimap
+
+PHOTOS = ("astronaut.png", "chelsea.png", "coffee.png")  # a mosaic would have no subject
+
+
+def _photo(name: str, pixels: float) -> np.ndarray:
+    image = Image.open(Path(skimage.data_dir, name)).convert("RGB")
+    factor = (pixels / (image.width * image.height)) ** 0.5
+    return np.array(image.resize([round(side * factor) for side in image.size], Image.LANCZOS))
+
+
+def _torch_backbone() -> Callable[[np.ndarray], object]:
+    """`transformers` on an input of the size that `describe` uses."""
+    import torch
+    from transformers import Dinov2Model
+
+    torch.set_num_threads(available_cores())
+    model = Dinov2Model.from_pretrained(REPOSITORY, revision=REVISION)
+
+    def run(picture: np.ndarray) -> object:
+        rows, columns = grid_shape(picture.shape[1] / picture.shape[0])
+        small = Image.fromarray(picture).resize((columns * PATCH, rows * PATCH), Image.BICUBIC)
+        with torch.inference_mode():
+            return model(torch.tensor((np.array(small) - MEAN) / SPREAD).permute(2, 0, 1)[None])
+
+    return run
+
+
+def against_the_assembly(bench: Bench) -> None:
+    """a 1-megapixel cut-out in memory, beside transformers and PyMatting on the same trimap"""
+    from pymatting import estimate_alpha_cf, estimate_foreground_ml
+
+    workers, backbone = Workers(available_cores()), _torch_backbone()
+    pictures, trimaps = [_photo(name, 1e6) for name in PHOTOS], {}
+    for picture in pictures:
+        subject = find_in(Sight.of(Layer.of(picture), None, workers), "auto")
+        trimap = Image.fromarray(automatic_trimap(subject.picture, subject.probability))
+        trimaps[id(picture)] = np.array(trimap.resize(picture.shape[1::-1], Image.NEAREST)) / 255
+
+    def assembly(picture: np.ndarray) -> None:
+        """Its head and its trimap cost it nothing."""
+        backbone(picture)
+        colours = picture / 255
+        estimate_foreground_ml(colours, estimate_alpha_cf(colours, trimaps[id(picture)]))
+
+    runners = [foveate.cutout, assembly, lambda picture: describe(picture, workers), backbone]
+    each = megapixels(pictures) / len(pictures)
+    ours, theirs, described, in_torch = (each * seconds for seconds in race(runners, pictures))
+    print(f"  {ours:.2f} s against {theirs:.2f} s, which is {ours / theirs:.2f} of it")
+    print(f"  descriptors alone: {described:.2f} s against {in_torch:.2f} s")
+
+
+def from_file_to_file(bench: Bench) -> None:
+    """`foveate cutout` on a JPEG, start-up included; the best of three"""
+    for size in (1, 12):
+        source = bench.scratch / f"subject{size}.jpg"
+        Image.fromarray(_photo(PHOTOS[0], size * 1e6)).save(source, quality=92)
+        seconds, peak = min(
+            python("-m", "foveate", "cutout", source, "--overwrite") for _ in range(3)
+        )
+        print(f"  {size} megapixels: {seconds:.2f} s, {peak:.0f} MB")
+
+
+def with_a_brush(bench: Bench) -> None:
+    """correcting a probability of 1,024 pixels a side, without its matte"""
+    sight = Sight.of(Layer.of(_photo(PHOTOS[0], 2e6)), None, Workers(available_cores()))
+    parts = (sight.picture, sight.descriptors, find_in(sight, "auto").probability)
+    strokes = [Stroke(i % 2 == 0, [(0.1 * i, 0.5), (0.1 * i + 0.1, 0.5)], 0.01) for i in range(9)]
+    Corrector(*parts).corrected(strokes[:1])
+    corrector, seconds = Corrector(*parts), []
+    for count in range(1, len(strokes) + 1):
+        start = time.perf_counter()
+        corrector.corrected(strokes[:count])
+        seconds.append(time.perf_counter() - start)
+    print(
+        f"  the first stroke: {seconds[0]:.2f} s; each of eight more: {np.mean(seconds[1:]):.3f} s"
+    )
