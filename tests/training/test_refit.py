@@ -96,6 +96,7 @@ def test_training_without_torch_says_what_to_install(tmp_path, monkeypatch):
         (["-o", "mine"], "already exists"),
         (["-o", "m", "--resume"], "--resume needs"),
         (["-o", "m", "--atoms", "32"], "need --minutes"),
+        (["-o", "m", "--minutes", "1", "--distil"], "needs --atoms or --steps"),
     ],
 )
 def test_bad_options_are_refused_before_any_work(tmp_path, arguments, complaint):

@@ -64,3 +64,11 @@ def test_examples_say_what_was_done_to_them(random):
     told = np.array([each.damage.vector.any() for each in drawn])
     assert np.max(errors, where=~told, initial=0) < 0.5 < np.median(np.compress(told, errors))
     assert 1.5 < np.median([each.tolerance for each in drawn]) < 2.5
+
+
+def test_what_a_teacher_makes_stands_for_the_original(random):
+    teacher = random_model()
+    examples = Examples(Crops([photo(90, 90)], 32), 2, 0.5, teacher=teacher)
+    for each in (examples.draw(random) for _ in range(6)):
+        expected = 255 * twin.upscale(each.small, teacher, 0, each.damage.vector)
+        assert difference(each.original, expected).max() < 0.6

@@ -159,7 +159,7 @@ def descend(
     torch.manual_seed(schedule.seed + trainer.steps)
     # A GPU needs every core to feed it, and sees each example about eight times even so.
     batches, steps, feeders = (4, 32, workers.threads) if trainer.gpu else (1, 1, 0)
-    steps *= 3 if examples.teacher else 1  # its examples are dear
+    steps *= 3 if examples.teacher else 1  # a teacher makes examples slowly
     source = Deliveries(examples, model, batches * schedule.batch, [schedule.seed, trainer.steps])
     stock = Stock(next(iter(source)), DELIVERIES_IN_STOCK, device)
     deliveries = iter(DataLoader(source, batch_size=None, num_workers=feeders))

@@ -15,7 +15,7 @@ from foveate.training.drawings import drawing
 from foveate.training.streets import street
 
 BUDGET = 400_000_000  # pixels that are kept in memory
-DRAWINGS, STREETS = 32, 320
+DRAWINGS, STREETS = 32, 96
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from foveate.errors import ModelError
 from foveate.models import UnrolledModel
 from foveate.training.examples import Example
 from foveate.upscaling.unrolled import sparse_codes
@@ -29,6 +30,8 @@ def with_steps(model: UnrolledModel, steps: int) -> UnrolledModel:
     """Steps are repeated, or left out, at even intervals."""
     if steps == model.steps:
         return model
+    if not model.steps:
+        raise ModelError("the starting model has no steps to repeat")
     kept = np.arange(steps) * model.steps // steps
     stages = np.r_[0, kept + 1]
     return replace(

@@ -67,7 +67,7 @@ class Stock:
         self.count.fill_(min(self.added, self.deliveries) * len(delivery[0]))
 
     def draw(self, size: int) -> Batch:
-        """Each is turned and mirrored at random."""
+        """Each is turned and mirrored at random, or a few pictures would be learnt by heart."""
         picks = torch.randint(2**30, (size,), device=self.device) % self.count
         turns = torch.rand(3, size, 1, 1, 1, device=self.device) < 0.5
         *pictures, damage = self.held

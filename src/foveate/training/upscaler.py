@@ -12,8 +12,7 @@ from foveate.compute.workers import Workers
 from foveate.errors import OptionError, PictureError, needing_torch
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, enlarged, luma_psnr, unestimated
-from foveate.models import UnrolledModel, load_model
-from foveate.models.upscalers import BUNDLED_SCALES, bundled_model
+from foveate.models import BUNDLED_SCALES, UnrolledModel, bundled_model, read_model
 from foveate.pipeline.options import TOLERANCES, Effort, Options
 from foveate.training import refit
 from foveate.training.crops import Crops
@@ -105,9 +104,7 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
         model = refit.refit(model, examples(refit.SIDE, turned=lesson.general), random, listener)
     if lesson.minutes:
         side, batch = (64, 32) if device.type == "cuda" else (48, 4)
-        # With every weight free, a few pictures would be learnt by heart if they were not turned,
-        # but the stock of examples does that.
-        taught = examples(side, turned=False)
+        taught = examples(side, turned=False)  # the stock of examples turns them
         if lesson.distil:
             taught = replace(taught, teacher=_teacher(first))
         model = _reshaped(model, lesson, taught, random)
@@ -115,12 +112,7 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
         pace = 2 if lesson.distil else 1 if afresh else 0.5
         schedule = descent.Schedule(seconds, batch, pace, lesson.seed)
         model, steps = descent.descend(
-            model,
-            taught,
-            schedule,
-            device,
-            descent.Checkpoint(checkpoint, run),
-            workers,
+            model, taught, schedule, device, descent.Checkpoint(checkpoint, run), workers
         )
     origin = f"{len(pictures) - held} pictures from the folder {paths[0].resolve().parent.name!r}"
     origin += f", for {steps:,} steps" * bool(steps)
@@ -137,7 +129,7 @@ def _starting_model(lesson: Lesson, random: np.random.Generator) -> UnrolledMode
         return bundled_model(lesson.scale or 2, lesson.effort or "balanced")
     if lesson.start == "nothing":
         return untrained_model(lesson.scale or 2, lesson.atoms or 48, lesson.steps or 16, random)
-    model = load_model(lesson.start)
+    model = read_model(lesson.start, UnrolledModel)
     if lesson.scale in (None, model.scale):
         return model
     return replace(model, decoder=np.zeros((3 * (lesson.scale or 2) ** 2, model.atoms, 3, 3)))
