@@ -1,6 +1,7 @@
 """Models for training to start from."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,9 @@ def with_steps(model: UnrolledModel, steps: int) -> UnrolledModel:
     stages = np.r_[0, kept + 1]
     return replace(
         model,
-        **{name: getattr(model, name)[kept] for name in ("inhibition", "intake", "feedback")},
+        inhibition=model.inhibition[kept],
+        intake=model.intake[kept],
+        feedback=model.feedback[kept],
         thresholds=model.thresholds[stages],
         response=model.response[stages],
     )
@@ -62,10 +65,9 @@ def with_atoms(
 
     heard = np.zeros((model.steps, model.atoms, atoms, 3, 3))
     heard[:, :, : len(kept)] = model.inhibition[:, :, kept]
-    by_atom = ("thresholds", "response", "decoder", "intake", "feedback")
-    return replace(
-        model,
-        encoder=merged("encoder", 0, model.encoder),
-        inhibition=merged("inhibition", 1, heard),
-        **{name: merged(name, 1, getattr(model, name)) for name in by_atom},
-    )
+    by_atom: dict[str, Any] = {
+        name: merged(name, 1, getattr(model, name))
+        for name in ("thresholds", "response", "decoder", "intake", "feedback")
+    }
+    encoder, inhibition = merged("encoder", 0, model.encoder), merged("inhibition", 1, heard)
+    return replace(model, encoder=encoder, inhibition=inhibition, **by_atom)
