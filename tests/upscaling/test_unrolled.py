@@ -45,10 +45,10 @@ def with_every_array(model):
     )
 
 
-@pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.parametrize("which", [(2,), (3,), (4,), (2, "fast")], ids=str)
 @pytest.mark.parametrize("size", [(1, 1), (1, 7), (9, 1), (2, 3), (4, 4), (5, 8), (67, 54)])
-def test_bundled_models_match_the_twin_up_to_the_borders(scale, size):
-    picture, model = photo(*size), bundled_model(scale)
+def test_bundled_models_match_the_twin_up_to_the_borders(which, size):
+    picture, model = photo(*size), bundled_model(*which)
     expected = twin.upscale(picture / 255, model, 0.5) * 255
     assert difference(solve(picture, model, 0.5), expected).max() < 0.6  # 0.5 of it is rounding
 

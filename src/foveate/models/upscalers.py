@@ -7,7 +7,7 @@ from foveate.models.file import BUNDLED, read_arrays, read_model
 from foveate.models.unrolled import UnrolledModel
 
 BUNDLED_SCALES = (2, 3, 4)
-SPECIALISTS: set[tuple[int, str]] = set()  # the efforts that have a model of their own
+SPECIALISTS = {(2, "fast")}  # the scales and efforts that have a model of their own
 
 
 def bundled_model(scale: int, effort: str = "balanced") -> UnrolledModel:
