@@ -11,9 +11,11 @@ from foveate.evaluation.masks import iou
 from foveate.layers import Layer
 from foveate.models.classes import CLASSES, ClassModel, bundled_class
 from foveate.models.file import BUNDLED, write_arrays, write_model
-from foveate.subject.classes import class_probability
+from foveate.sparse.learning import unit_rows
+from foveate.subject.classes import THRESHOLD, cell_shares, class_probability
 from foveate.subject.descriptors import Descriptors, describe
 from foveate.subject.mattes import refined
+from foveate.subject.planes import scaled
 from foveate.training.class_examples import Example, read_examples, read_unmasked
 from foveate.training.classes import learn_class, learn_things
 
@@ -47,9 +49,16 @@ def grid(path: Path) -> np.ndarray:
     return describe(example(path).picture, WORKERS).grid.copy()
 
 
-def learnt(name: str, own: list[Path], without: list[Path], training: str = "") -> ClassModel:
+def learnt(name: str, own: list[Path], without: list[Path]) -> ClassModel:
     examples = ((grid(path), example(path).mask) for path in own)
-    return learn_class(examples, name, without=map(grid, without), training=training)
+    return learn_class(examples, name, without=map(grid, without))
+
+
+def narrowed(path: Path, model: ClassModel) -> np.ndarray:
+    """A mask of DUTS marks all that stands out, such as a dog's owner. Keep the class's part."""
+    shape = grid(path).shape[:2]
+    shares = cell_shares(unit_rows(np.vstack(grid(path))), model.dictionaries)
+    return scaled(example(path).mask, *shape) * (shares.reshape(shape) > THRESHOLD)
 
 
 def probability(path: Path, model: ClassModel) -> np.ndarray:
@@ -109,7 +118,13 @@ def bundle_classes(data: Path, duts: Path) -> None:
     for name in CLASSES:
         others = [path for other in CLASSES if other != name for path in own[other]]
         training = "MSRC v2 (non-commercial), Weizmann horses and DUTS-TR"
-        model = learnt(name, own[name], others + mammals, training)
+        marked = split(data, name)[0]
+        first = learnt(name, marked, [])
+        examples = (
+            (grid(path), example(path).mask if path in marked else narrowed(path, first))
+            for path in own[name]
+        )
+        model = learn_class(examples, name, without=map(grid, others + mammals), training=training)
         write_model(model, BUNDLED / "classes" / f"{name}.safetensors", overwrite=True)
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from backbone import needs_backbone
-from PIL import Image
-from samples import DATA, ROOT, disc, needs_data
+from samples import DATA, ROOT, disc, needs_data, pixels
 
 import foveate
 from foveate.compute.workers import Workers
@@ -110,10 +109,18 @@ def test_bundled_classes_carry_their_names_and_terms(name):
 
 @needs_backbone
 def test_the_cat_is_a_cat_and_nothing_else():
-    picture = np.array(Image.open(ROOT / "examples" / "cat.jpg"))
+    picture = pixels(ROOT / "examples" / "cat.jpg")
     assert foveate.find_subject(picture, "cat").mean() > 0.5
     with pytest.raises(foveate.NoSubjectError, match="no dog or cow"):
         foveate.cutout(picture, subject=["dog", "cow"])
+
+
+@needs_backbone
+@needs_data
+def test_a_dog_is_found_without_the_people_beside_it():
+    folder = DATA / "classes" / "dog"
+    alpha = foveate.find_subject(pixels(folder / "images" / "16_22_s.jpg"), "dog")
+    assert iou(alpha, pixels(folder / "masks" / "16_22_s.png") == 255) > 0.6
 
 
 @pytest.mark.slow
