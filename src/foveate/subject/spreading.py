@@ -13,22 +13,22 @@ from foveate.subject.pieces import Pieces
 
 # Fitted by `python tests/strokes.py`, to simulated strokes on pictures that the head never saw.
 WEIGHTS = {
-    "like the stroke": 2.49,
-    "like the opposed pieces that are unlike it": -2.47,
-    "like strokes of the other kind": -1.9,
-    "agreement around it": 0.74,
-    "agreement on the way to it": 0.38,
-    "agreement": 0.2,
-    "distance in colour": -1.83,
-    "distance, if the stroke is on the outline": -0.34,
-    "like the agreeing pieces": 0.93,
-    "the stroke's own agreement": -0.58,
-    "the stroke is like the agreeing pieces": -1.7,
-    "the stroke is on opposed pieces": 5.34,
-    "the stroke is on the outline": -1.01,
-    "the area that is like the stroke": 0.4,
-    "keep": -0.38,
-    "constant": -0.49,
+    "like the stroke": 2.17,
+    "like the opposed pieces that are unlike it": -3.52,
+    "like strokes of the other kind": -1.34,
+    "agreement around it": 0.28,
+    "agreement on the way to it": 0.45,
+    "agreement": 0.51,
+    "distance in colour": -0.7,
+    "distance, if the stroke is on the outline": -0.85,
+    "like the agreeing pieces": 0.5,
+    "the stroke's own agreement": -0.44,
+    "the stroke is like the agreeing pieces": -2.39,
+    "the stroke is on opposed pieces": 3.84,
+    "the stroke is on the outline": -2.58,
+    "the area that is like the stroke": 0.96,
+    "keep": -0.33,
+    "constant": 1.99,
 }
 MOST_SAMPLES = 48  # of the pieces under a stroke
 UNLIKE, ALIKE = 0.4, 0.45  # cosines
