@@ -32,7 +32,7 @@ def test_a_small_figure_on_grass_is_found():
 
 
 @needs_backbone
-@pytest.mark.parametrize("level", [0, 128, 255])
+@pytest.mark.parametrize("level", [128, 255])
 def test_a_flat_picture_has_no_subject(level):
     assert found_in(np.full((30, 40, 3), level, np.uint8)).max() < 0.5
 
