@@ -36,11 +36,12 @@ def learn(arguments):
 
 def test_an_exact_class_is_learnt_and_used_offline(folders, monkeypatch):
     monkeypatch.setenv("FOVEATE_DINOV2", str(folders / "nowhere"))
-    done = run("learn", "subject", "images", "masks", "-o", "ball.safetensors", "--solver", "exact")
-    assert (done.returncode, done.stdout) == (0, "ball.safetensors\n")
+    done = run("learn", "subject", "images", "masks", "-o", "dog", "--solver", "exact")
+    assert (done.returncode, done.stdout) == (0, "dog\n")
+    assert "--subject ./dog" in done.stderr
     picture, mask = ball(0)
     saved(folders / "small.png", picture[1::3, 1::3])
-    flags = "--solver exact --subject ball.safetensors -s 3 --background transparent"
+    flags = "--solver exact --subject ./dog -s 3 --background transparent"
     assert run("upscale", "small.png", *flags.split()).returncode == 0
     assert iou(pixels(folders / "small_x3.png")[..., 3] / 255, mask) > 0.8
 
@@ -57,6 +58,11 @@ def test_cut_outs_and_unlabelled_scenery_teach_what_plain_masks_do(folders):
     saved(folders / "images/cut/b.png", np.uint8(np.where(ball(10)[1], 255, 128)))
     assert model_digest(learn("images images/cut -o other --name ball")) == model_digest(plain)
 
+    for name in "a", "b":
+        (folders / f"masks/{name}.png").rename(folders / f"masks/{name}_matte.png")
+        (folders / f"images/{name}.png").rename(folders / f"masks/{name}.png")
+    assert model_digest(learn("masks masks -o beside --name ball")) == model_digest(plain)
+
 
 @pytest.mark.usefixtures("random_backbone")
 def test_pictures_without_the_class_change_only_what_it_accepts(folders):
@@ -72,7 +78,7 @@ def test_pictures_without_the_class_change_only_what_it_accepts(folders):
         ("empty masks -o m", "empty has no pictures"),
         ("images empty -o m", r"a\.png: has no mask in empty"),
         ("images nowhere -o m", "cannot be listed"),
-        ("images images -o m", "a folder of their own"),
+        ("images images -o m", r"name one a_mask\.png"),
         ("images masks -o m.png", "named as a picture"),
         ("images masks -o m --name=", "printable"),
         ("images masks -o m --without empty", "empty has no pictures"),

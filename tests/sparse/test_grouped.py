@@ -88,10 +88,10 @@ def test_the_projection_is_the_nearest_point_of_the_ball(radius):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"signals": np.ones(6)}, "matrices"),
-        ({"dictionaries": []}, "matrices"),
-        ({"dictionaries": [np.ones((2, 5))]}, "one length"),
-        ({"signals": np.full((12, 6), np.nan)}, "finite"),
+        ({"signals": np.ones(6)}, "matrix"),
+        ({"dictionaries": []}, "must be dictionaries"),
+        ({"dictionaries": [np.ones((2, 5))]}, "as long as"),
+        ({"signals": np.full((12, 6), np.nan)}, "NaN"),
         ({"penalty": 0}, "positive"),
         ({"penalty": [1, 2]}, "each segment"),
         ({"segments": [-1] * 12}, "whole number"),
@@ -101,3 +101,8 @@ def test_bad_arguments_are_named(change, message):
     signals, dictionaries = problem(0)
     with pytest.raises(OptionError, match=message):
         grouped_lasso(**{"signals": signals, "dictionaries": dictionaries, "penalty": 1} | change)
+
+
+def test_a_group_that_is_not_there_is_named():
+    with pytest.raises(OptionError, match="from 0 to 2"):
+        grouped_lasso(*problem(0), 1).codes(3)

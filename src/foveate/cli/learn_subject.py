@@ -9,6 +9,8 @@ from foveate.cli.learning import check_model_target, learning_flags, training_pi
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, naming
 
+MOST_EXAMPLES = 300  # their descriptors take half a gigabyte
+
 
 @command
 @argument("images")
@@ -46,21 +48,24 @@ def subject(
     if without is not None and solver == "exact":
         raise OptionError("--without does not go with --solver exact")
     paths, others = training_pictures(images), [] if without is None else training_pictures(without)
-    from foveate.models.classes import check_name
+    from foveate.models.classes import CLASSES, check_name
     from foveate.models.file import write_model
-    from foveate.pipeline.mask_folders import mask_for
+    from foveate.pipeline.mask_folders import mask_for, without_companions
     from foveate.subject.descriptors import describe
     from foveate.training.class_examples import read_examples, read_unmasked
     from foveate.training.classes import learn_class
     from foveate.training.exact_classes import learn_exact_class
 
+    paths = without_companions(_unless_masks(paths, masks.resolve(), Path(images).resolve()))
     check_name(name := out.stem if name is None else name)
     for folder, found in (images, paths), (without, others):
         if folder is not None and not found:
             raise OptionError(f"{folder} has no pictures")
     if shared := set(paths) & set(others):
         raise OptionError(f"{min(shared)} is both an example and in --without")
-    paths = _unless_masks(paths, masks, Path(images))
+    if len(paths) > MOST_EXAMPLES:
+        paths = paths[:: -(-len(paths) // MOST_EXAMPLES)]
+        say(f"Using {len(paths)} of the pictures, evenly spread.")
     for path in paths:
         with naming(path):
             mask_for(path, masks)
@@ -84,15 +89,11 @@ def subject(
                 seed=seed,
             )
     write_model(model, out, overwrite=overwrite)
-    say(f"Learnt {name}. Use it with {'--solver exact ' * (solver == 'exact')}--subject {out}")
+    shown = f"./{out}" if str(out).lower() in ("auto", *CLASSES) else out
+    say(f"Learnt {name}. Use it with {'--solver exact ' * (solver == 'exact')}--subject {shown}")
     print_path(out)
 
 
 def _unless_masks(paths: list[Path], masks: Path, images: Path) -> list[Path]:
     """The folder of masks may lie inside the folder of pictures."""
-    inner = masks.resolve()
-    if inner == images.resolve():
-        raise OptionError("keep the masks in a folder of their own")
-    return [
-        path for path in paths if inner in images.resolve().parents or inner not in path.parents
-    ]
+    return [path for path in paths if images not in masks.parents or masks not in path.parents]

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from foveate.errors import OptionError
+from foveate.sparse.checks import checked_count, checked_rows
 
 _VALUES_PER_BATCH = 1 << 19
 _PLAIN_ROUNDS, _MOST_ROUNDS = 2, 200
@@ -31,6 +32,7 @@ class GroupedCodes:
 
     def codes(self, group: int, rows: slice = slice(None)) -> np.ndarray:
         """Ω_g = η_g Y M⁻¹ D_gᵀ: [signals, atoms of the group]."""
+        group = checked_count("the group", group, 0, len(self.dictionaries) - 1)
         weights = self.norms[self.segments[rows], group, None].astype(self.whitened.dtype)
         return (weights * self.whitened[rows]) @ self.dictionaries[group].T
 
@@ -157,6 +159,7 @@ def projected_gradient(
     signals, groups = _checked(signals, dictionaries)
     if not radius > 0:
         raise OptionError("the radius must be positive")
+    steps = checked_count("steps", steps)
     dictionary, edges = np.vstack(groups), np.cumsum([len(group) for group in groups])[:-1]
     rate = 1 / (np.linalg.norm(dictionary, 2) ** 2 or 1)
     codes = np.zeros((len(signals), len(dictionary)), signals.dtype)
@@ -184,14 +187,9 @@ def _scatter(rows: np.ndarray) -> np.ndarray:
 def _checked(
     signals: Any, dictionaries: Sequence[Any]
 ) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
-    """As float32 if the signals are, and otherwise as float64."""
-    signals = np.asarray(signals)
-    dtype = np.float32 if signals.dtype == np.float32 else np.float64
-    signals, *groups = arrays = [np.asarray(array, dtype) for array in (signals, *dictionaries)]
-    if not groups or any(a.ndim != 2 or a.shape[1] != signals.shape[1] for a in arrays):
-        raise OptionError(
-            "the signals and each dictionary must be matrices with rows of one length"
-        )
-    if not signals.shape[1] or not all(np.isfinite(array).all() for array in arrays):
-        raise OptionError("the signals and the dictionaries must hold finite values")
-    return signals, tuple(groups)
+    """The dictionaries take the signals' type."""
+    signals = checked_rows("signals", signals)
+    groups = tuple(checked_rows("a dictionary", d).astype(signals.dtype) for d in dictionaries)
+    if not groups or any(group.shape[1] != signals.shape[1] for group in groups):
+        raise OptionError("there must be dictionaries, whose rows are as long as the signals")
+    return signals, groups

@@ -51,7 +51,7 @@ def learn_class(
     for grid in without:
         cells = unit_rows(np.vstack(grid))
         if len(mistaken := cells[cell_shares(cells, parts) > THRESHOLD]) >= LEAST_CELLS:
-            rivals.append(random.permutation(mistaken)[:CELLS])
+            rivals.append(random.permutation(mistaken)[:CELLS].mean(0, keepdims=True))
     signature = _signature(own, _likenesses(rivals, centre), likeness(things, centre))
     return ClassModel(name, replace(parts, signature=signature), training)
 
