@@ -223,6 +223,18 @@ def test_dropped_and_pasted_pictures_are_saved_as_one_zip(page, site):
         assert archive.namelist() == ["a_x2.png", "b_x2.png"]
 
 
+def test_a_zip_waits_for_pictures_that_are_still_arriving(page):
+    late = []
+    page.route("**/api/pictures?name=c.png", lambda route: late.append(route))
+    pick(page, dict.fromkeys(["a.png", "b.png", "c.png"], encoded()))
+    until(lambda: page.title() and late)
+    with page.expect_download() as download:
+        page.click("#save-all")
+        late[0].continue_()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert len(archive.namelist()) == 3
+
+
 def test_stale_views_and_cancelled_saves_stop_on_the_server(page, held):
     pick(page, {"cat.png": encoded()})
     until(lambda: page.title() and held.started == 1)

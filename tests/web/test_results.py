@@ -79,7 +79,13 @@ def test_a_subject_goes_onto_another_upload(site, half_blind, tmp_path, monkeypa
         Path(name).write_bytes(FILES[name])
         ids[name] = site.upload(FILES[name], name)
     id = ids["balls.png"]
-    settings = {"effect": "compose", "onto": ids["turned.jpg"], "position": (0.4, 0.5), "size": 0.5}
+    settings = {
+        "effect": "compose",
+        "onto": ids["turned.jpg"],
+        "scale": 2,
+        "position": (0.4, 0.5),
+        "size": 0.5,
+    }
     run_line(site.outline(id, settings=settings)["command"])
     assert site.save(id, settings=settings)[1].content == Path("balls_compose.png").read_bytes()
     result = Image.open("balls_compose.png")
@@ -191,6 +197,11 @@ def test_a_damaged_picture_is_named_and_spares_the_others(site):
 def test_a_raw_file_is_not_mistaken_for_its_thumbnail(site):
     answer = site.client.post("/api/pictures?name=a.NEF", content=encoded(format="TIFF"))
     assert answer.json()["detail"].startswith("a.NEF: is a camera RAW file")
+
+
+def test_a_form_is_told_how_to_send_a_file(site):
+    answer = site.client.post("/api/upscale", files={"file": encoded()})
+    assert (answer.status_code, "--data-binary" in answer.text) == (415, True)
 
 
 def test_openapi_describes_every_call(site):

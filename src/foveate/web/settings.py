@@ -29,7 +29,9 @@ class Strict(BaseModel):
 class Settings(Strict):
     """Each means what the command's option of that name does."""
 
-    scale: float | None = Field(default=None, description="Any factor up to 64. The default is 2.")
+    scale: float | None = Field(
+        default=None, description="Any factor up to 64. The default is 2, or 1 with an effect."
+    )
     width: int | None = Field(default=None, description="The result's width, instead of a scale.")
     height: int | None = Field(
         default=None, description="Its height. With both, it fits within them."
@@ -96,8 +98,6 @@ def command_line(name: str, settings: Settings, files: dict[str, str]) -> str:
     given = settings.given | {flag: _as_path(file) for flag, file in files.items()}
     words = ["foveate", *(["effect", given.pop("effect")] if settings.effect else ["upscale"])]
     words.append(_as_path(name))
-    if not given.keys() & {"scale", "width", "height"}:
-        given = {"scale": Options().factor, **given}  # an effect's own default is 1
     if "mask" in given:
         given.pop("subject", None)
     for flag, value in given.items():

@@ -69,6 +69,8 @@ class Uploads:
     @asynccontextmanager
     async def received(self, request: Request, name: str) -> AsyncIterator[Path]:
         """The request's body in a file, which is removed afterwards unless it has been kept."""
+        if request.headers.get("content-type", "").startswith("multipart/"):
+            raise HTTPException(415, "send the file itself as the body: curl --data-binary @FILE")
         if self._arriving >= self._bounds.uploads_at_once:
             raise busy("too many pictures are arriving")
         # The command goes by the suffix too, for the result's format and to tell RAW from TIFF.

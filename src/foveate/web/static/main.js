@@ -144,7 +144,7 @@ byId("tools").onchange = () => (brush.tool = tools.value);
 byId("undo").onclick = undo;
 byId("redo").onclick = redo;
 byId("save").onclick = () => save([tray.current], settings);
-byId("save-all").onclick = () => save([...tray.pictures], settings);
+byId("save-all").onclick = () => save(tray.all(), settings);
 byId("save-mask").onclick = () => save([tray.current], settings, true);
 byId("copy").onclick = async () => {
   getSelection().selectAllChildren(byId("command"));

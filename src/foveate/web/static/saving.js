@@ -5,7 +5,8 @@ import { byId, complain, download, tell } from "./dom.js";
 
 const POLLING = 150; // milliseconds
 
-export async function save(pictures, panel, mask = false) {
+/** `chosen` is the pictures, or a promise of them. */
+export async function save(chosen, panel, mask = false) {
   if (!byId("saving").hidden) return;
   const wish = new AbortController();
   const focused = document.activeElement;
@@ -14,8 +15,9 @@ export async function save(pictures, panel, mask = false) {
   byId("cancel").focus();
   let job;
   try {
-    for (const picture of pictures) await picture.call("GET", "about", undefined, wish.signal);
     const settings = await panel.complete(wish.signal);
+    const pictures = await chosen;
+    for (const picture of pictures) await picture.call("GET", "about", undefined, wish.signal);
     const items = pictures.map((picture) => ({
       id: picture.id,
       strokes: picture.recipe(settings).strokes,

@@ -56,6 +56,12 @@ export class Tray {
     });
   }
 
+  /** With those that are still on their way. */
+  async all() {
+    await this.arriving;
+    return [...this.pictures];
+  }
+
   async #take(picture, chosen) {
     await picture.upload();
     const item = (picture.item = fromTemplate("thumbnail"));
