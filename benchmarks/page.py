@@ -34,7 +34,8 @@ _CLOCK = """() => {
   new MutationObserver(() => {
     const [state, clock] = [stage.dataset.state, window.clock];
     if (state === "failed") clock.failed = document.getElementById("messages").textContent;
-    if (state !== "waiting") setTimeout(() => {
+    if (state === "waiting") clock.heard = true; // until then, the last picture is being drawn
+    else if (clock.heard) setTimeout(() => {
       clock.shown ??= performance.now() - clock.began;
       if (state === "exact") clock.exact ??= performance.now() - clock.began;
     });

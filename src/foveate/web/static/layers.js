@@ -3,8 +3,8 @@
 import { Sheet } from "./sheet.js";
 
 // What the solver gets through in about a fifth of a second on two cores.
-const QUICK_INPUT = 0.16e6;
-const QUICK_RESULT = 1.5e6;
+const QUICK_INPUT = 0.1e6;
+const QUICK_RESULT = 1e6;
 const QUICK_SCAN = 3e6; // the same, for matting and for judging detail
 
 /** RGBA for each of 256 greys, from colours that are evenly spaced over them. */

@@ -9,7 +9,7 @@ const KEPT_PIXELS = 40e6;
 const LARGEST_PATCH = 2e6;
 const LARGEST_OVERVIEW = 2000;
 // The solver pays for a margin around each patch, so after a quick first one they are larger.
-const LATER_PATCHES = 3;
+const LATER_PATCHES = 5;
 
 export class Sheet {
   patches = [];
