@@ -9,7 +9,7 @@ import skimage
 from PIL import Image
 
 import foveate
-from benchmarks.measuring import Bench, megapixels, python, race
+from benchmarks.measuring import Bench, python, race
 from foveate.compute.workers import Workers, available_cores
 from foveate.layers import Layer
 from foveate.pipeline.subjects import Sight, find_in
@@ -18,11 +18,11 @@ from foveate.subject.descriptors import MEAN, SPREAD, describe, grid_shape
 from foveate.subject.strokes import Corrector, Stroke
 from foveate.subject.trimap import automatic_trimap
 
-PHOTOS = ("astronaut.png", "chelsea.png", "coffee.png")  # a mosaic would have no subject
+PHOTO = Path(skimage.data_dir, "astronaut.png")  # a mosaic would have no subject
 
 
-def _photo(name: str, pixels: float) -> np.ndarray:
-    image = Image.open(Path(skimage.data_dir, name)).convert("RGB")
+def _photo(pixels: float) -> np.ndarray:
+    image = Image.open(PHOTO).convert("RGB")
     factor = (pixels / (image.width * image.height)) ** 0.5
     return np.array(image.resize([round(side * factor) for side in image.size], Image.LANCZOS))
 
@@ -49,21 +49,17 @@ def against_the_assembly(bench: Bench) -> None:
     from pymatting import estimate_alpha_cf, estimate_foreground_ml
 
     workers, backbone = Workers(available_cores()), _torch_backbone()
-    pictures, trimaps = [_photo(name, 1e6) for name in PHOTOS], {}
-    for picture in pictures:
-        subject = find_in(Sight.of(Layer.of(picture), None, workers), "auto")
-        trimap = Image.fromarray(automatic_trimap(subject.picture, subject.probability))
-        trimaps[id(picture)] = np.array(trimap.resize(picture.shape[1::-1], Image.NEAREST)) / 255
+    subject = find_in(Sight.of(Layer.of(photo := _photo(1e6)), None, workers), "auto")
+    trimap = automatic_trimap(subject.picture, subject.probability) / 255
 
     def assembly(picture: np.ndarray) -> None:
         """Its head and its trimap cost it nothing."""
         backbone(picture)
         colours = picture / 255
-        estimate_foreground_ml(colours, estimate_alpha_cf(colours, trimaps[id(picture)]))
+        estimate_foreground_ml(colours, estimate_alpha_cf(colours, trimap))
 
     runners = [foveate.cutout, assembly, lambda picture: describe(picture, workers), backbone]
-    each = megapixels(pictures) / len(pictures)
-    ours, theirs, described, in_torch = (each * seconds for seconds in race(runners, pictures))
+    ours, theirs, described, in_torch = race(runners, [photo])
     print(f"  {ours:.2f} s against {theirs:.2f} s, which is {ours / theirs:.2f} of it")
     print(f"  descriptors alone: {described:.2f} s against {in_torch:.2f} s")
 
@@ -72,7 +68,7 @@ def from_file_to_file(bench: Bench) -> None:
     """`foveate cutout` on a JPEG, start-up included; the best of three"""
     for size in (1, 12):
         source = bench.scratch / f"subject{size}.jpg"
-        Image.fromarray(_photo(PHOTOS[0], size * 1e6)).save(source, quality=92)
+        Image.fromarray(_photo(size * 1e6)).save(source, quality=92)
         seconds, peak = min(
             python("-m", "foveate", "cutout", source, "--overwrite") for _ in range(3)
         )
@@ -81,7 +77,7 @@ def from_file_to_file(bench: Bench) -> None:
 
 def with_a_brush(bench: Bench) -> None:
     """correcting a probability of 1,024 pixels a side, without its matte"""
-    sight = Sight.of(Layer.of(_photo(PHOTOS[0], 2e6)), None, Workers(available_cores()))
+    sight = Sight.of(Layer.of(_photo(2e6)), None, Workers(available_cores()))
     parts = (sight.picture, sight.descriptors, find_in(sight, "auto").probability)
     strokes = [Stroke(i % 2 == 0, [(0.1 * i, 0.5), (0.1 * i + 0.1, 0.5)], 0.01) for i in range(9)]
     Corrector(*parts).corrected(strokes[:1])
