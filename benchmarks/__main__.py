@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, matting, page, product, solver, sparse
+from benchmarks import commands, matting, page, product, solver, sparse, subject
 from benchmarks.measuring import Bench
 
 QUICK = {
@@ -17,6 +17,9 @@ QUICK = {
     "page": page.reacting,
     "lasso": sparse.coding,
     "dictionary": sparse.learning,
+    "cutout": subject.against_the_assembly,
+    "cutout-files": subject.from_file_to_file,
+    "brush": subject.with_a_brush,
     "start": commands.starting,
     "photo": commands.one_photo,
 }

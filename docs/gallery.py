@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import foveate
 
-PANEL, GAP, COLUMNS = (480, 340), 6, 3
+PANEL, GAP, COLUMNS = (480, 320), 6, 3
 
 photo, backdrop = (
     ImageOps.fit(Image.open(path), (2 * PANEL[0], 2 * PANEL[1])) for path in sys.argv[1:]
