@@ -106,7 +106,7 @@ def _recognised(
         ndimage.gaussian_filter(values, (1, 1, 0))
         for values in (cells.reshape(*shape, -1) * inside, inside)
     )
-    nearby = scores(np.vstack(sums / weights)).reshape(shape)
+    nearby = scores(np.concatenate(sums / weights)).reshape(shape)
     labels, score, sizes = pieces(figure & (scaled((nearby / 2).clip(0, 1), *figure.shape) < 0.5))
     stranger = ((score < STRANGER_SCORE) & (sizes >= STRANGER_CELLS))[labels]
     labels, score, sizes = pieces(figure & ~stranger)

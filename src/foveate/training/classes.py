@@ -39,7 +39,7 @@ def learn_class(
     centre = things.mean(0)
     figures, grounds = [], []
     for grid, mask in examples:
-        cells, inside = unit_rows(np.vstack(grid)), scaled(mask, *grid.shape[:2]).ravel() > 0.5
+        cells, inside = unit_rows(np.concatenate(grid)), scaled(mask, *grid.shape[:2]).ravel() > 0.5
         figures.append(random.permutation(cells[inside])[:CELLS])
         grounds.append(random.permutation(cells[~inside])[:CELLS])
     check_sides(sum(map(len, figures)), sum(map(len, grounds)))
@@ -49,7 +49,7 @@ def learn_class(
     parts = DescriptorDictionaries(*_dictionaries(groups, seed), centre, centre)
     rivals = []
     for grid in without:
-        cells = unit_rows(np.vstack(grid))
+        cells = unit_rows(np.concatenate(grid))
         if len(mistaken := cells[cell_shares(cells, parts) > THRESHOLD]) >= LEAST_CELLS:
             rivals.append(random.permutation(mistaken)[:CELLS].mean(0, keepdims=True))
     signature = _signature(own, _likenesses(rivals, centre), likeness(things, centre))
@@ -60,7 +60,9 @@ def learn_things(pictures: Iterable[np.ndarray], *, seed: int = 0, workers: Work
     """[THINGS, 384]: typical descriptors of pictures of all kinds."""
     random = np.random.default_rng(seed)
     grids = (describe(picture, workers.silent, THING_PATCHES).grid for picture in pictures)
-    cells = unit_rows(np.vstack([random.permutation(np.vstack(g))[:THING_CELLS] for g in grids]))
+    cells = unit_rows(
+        np.vstack([random.permutation(np.concatenate(g))[:THING_CELLS] for g in grids])
+    )
     atoms = learn_dictionary(
         cells, THINGS, THING_PENALTY, passes=2, seed=seed, threads=workers.threads
     )
