@@ -156,7 +156,7 @@ def matted(picture: np.ndarray, shares: np.ndarray, tuning: Tuning, workers: Wor
     trimap = np.full(guide.shape[:2], UNKNOWN, np.uint8)
     for level, sign in (0, -1), (255, 1):
         sure = binary_erosion(sign * (shares - tuning.threshold) > tuning.doubt, border_value=1)
-        trimap[scaled(sure.astype(np.float32), *trimap.shape) > 0.5] = level
+        trimap[scaled(sure.astype(np.float32), *guide.shape[:2]) > 0.5] = level
     if not (trimap == 255).any():
         return np.zeros(picture.shape[:2], np.float32)
     return scaled(closed_form(guide, trimap, workers), *picture.shape[:2])

@@ -40,7 +40,7 @@ def learn_exact_class(
     samples = sampled(
         pairs, lambda n: [masks[n], ~masks[n]], PATCHING, PATCHES, random, workers.part(0, 0.1)
     )
-    sides = []
+    sides: list[DictionaryModel] = []
     for side, (low, high) in zip(("subject", "background"), samples, strict=True):
         if len(low) < LEAST_PATCHES:
             raise PictureError(f"the {side} has too little texture for the exact solver to learn")
