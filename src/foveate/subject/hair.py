@@ -12,12 +12,12 @@ from foveate.subject.planes import distance_to, scaled, smoothed
 CELLS = 128  # along the longer side of the grid on which hair is looked for
 REACH = 0.08  # of the longest strand, as a share of that side
 LEAST_CONTRAST = 0.03  # squared, between the subject's colour and the background's
-OUTSIDE = 0.35  # the probability above which lines may be the subject's own texture
-FAINTEST = 0.008  # a cell's mean alpha in lines that counts as hair over a clean background
+OUTSIDE = 0.45  # the probability above which lines may be the subject's own texture
+FAINTEST = 0.006  # a cell's mean alpha in lines that counts as hair over a clean background
 BUSIER = 4  # times the lines of the background farther out
 FRINGE, DEPTH = 2, 4  # cells over which presence fades, and to which cover is measured inside
 
-GAP_DEPTH = 5  # pixels beyond the hair's presence in which gaps are opened
+GAP_DEPTH = 9  # pixels beyond the hair's presence in which gaps are opened
 GAP_COVER = 0.02  # the cover of strands that has gaps between them
 SHINE = 0.15  # the share of the way to the background's colour that solid hair may go
 

@@ -7,7 +7,7 @@ from foveate.subject.planes import distance_to
 SHADES = 24  # bins along a channel
 SHARED = np.float32(0.2)  # of a bin's count, with each bin beside it
 FEW = 5  # pixels, whose colour is no evidence
-MOST = 50  # the factor by which colour may change the odds
+MOST = 7  # the factor by which colour may change the odds
 DEPTH = 0.03  # share of the longer side; twice as deep, colour makes no holes in the subject
 LEAST_KEPT = 0.6  # of the subject; a small one in the colours of its background would vanish
 

@@ -11,15 +11,17 @@ from foveate.layers import Layer, converted
 from foveate.subject.hair import Hair, with_gaps
 from foveate.subject.matting import Fit, solved
 from foveate.subject.planes import FAR, distance_to, outline, scaled, smoothed
-from foveate.subject.sketches import Sketch
+from foveate.subject.sketches import DETAIL, Sketch
 from foveate.subject.trimap import SURE, Doubt
 
 SNAP = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
-PULL, HAIR_PULL = 0.01, 0.005  # towards a probability of a half, and towards any among strands
+PULL, HAIR_PULL = 0.05, 0.005  # towards a probability of a half, and towards any among strands
 STEEPNESS = 3
 HAIR_STEEPNESS = 1.08, 1.6  # below an alpha of a half, and above
 SOFT, HAIR_SOFT = 1.5, 3  # pixels of the copy, from the outline to where alpha is 0 or 1
 UNSEEN = 3  # hair may cover this many times what its thin lines do
+SAY = 0.35  # the finder's, where matting is undecided at a hard edge
+RIM_PULL = 0.05
 SOLID = 0.9
 THIN = 2  # pixels of the copy
 
@@ -28,7 +30,8 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
     """Float32 alpha [h, w], for a float32 picture [h, w, channels]."""
     small, guess, hair, unknown = Doubt.of(picture, probability)
     found = scaled(probability, *guess.shape)
-    if not THIN < distance_to(found <= 0.5).max() < FAR:
+    depth = distance_to(found <= 0.5)
+    if not THIN < depth.max() < FAR:
         return _as_found(probability)
 
     solid = found > SOLID
@@ -40,10 +43,11 @@ def snapped(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> n
 
     sharp = Sketch(Layer.of(picture), small, alpha).alpha_along_edge((hair.presence > 0.5) & ~solid)
     alpha = converted(sharp.render(sharp.size.rectangle, workers.silent)[..., 0], np.float32)
+    alpha = _firmed(picture, alpha, probability, scaled(hair.presence, *alpha.shape))
     # A part that is too thin for the small copy stays as it was found.
-    apart = scaled((distance_to(solid) > THIN) * np.uint8(255), *probability.shape)
+    apart = scaled((distance_to(depth > THIN) > 2 * THIN) * np.uint8(255), *probability.shape)
     alpha = np.maximum(alpha, (probability > SURE) & (apart > 127))
-    return alpha if alpha.max() > 0.5 else _as_found(probability)
+    return alpha if 2 * (alpha > 0.5).sum() > (probability > 0.5).sum() else _as_found(probability)
 
 
 def _decided(alpha: np.ndarray, hair: Hair) -> np.ndarray:
@@ -60,6 +64,20 @@ def _decided(alpha: np.ndarray, hair: Hair) -> np.ndarray:
     )
 
 
+def _firmed(
+    picture: np.ndarray, alpha: np.ndarray, probability: np.ndarray, presence: np.ndarray
+) -> np.ndarray:
+    """Away from hair, partial alpha is mostly texture, so the finder settles it.
+
+    Alphas of 0 and 1 stay. The pixels on the outline do mix both sides, and are matted again.
+    """
+    settled = (0.5 + (alpha + SAY * (probability - alpha) - 0.5) / (1 - 2 * SAY)).clip(0, 1)
+    settled += np.minimum(2 * presence, 1) * (alpha - settled)
+    rim = outline(settled > 0.5) & (presence < 0.5)
+    guess = np.where(rim, alpha, settled)
+    return solved(picture, guess, rim, np.full_like(alpha, RIM_PULL), DETAIL, Workers())
+
+
 def _as_found(probability: np.ndarray) -> np.ndarray:
-    """For a mask with no inside or no outside to matte between."""
+    """For a mask with no inside or outside to matte between, or that matting would wipe out."""
     return smoothed(probability > 0.5, 0.5)
