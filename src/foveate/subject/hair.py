@@ -12,9 +12,11 @@ from foveate.subject.planes import distance_to, scaled, smoothed
 CELLS = 128  # along the longer side of the grid on which hair is looked for
 REACH = 0.08  # of the longest strand, as a share of that side
 LEAST_CONTRAST = 0.03  # squared, between the subject's colour and the background's
-OUTSIDE = 0.45  # the probability above which lines may be the subject's own texture
-FAINTEST = 0.006  # a cell's mean alpha in lines that counts as hair over a clean background
-BUSIER = 4  # times the lines of the background farther out
+# Lines count up to a probability that grows with a cell's side: in a few pixels, strands that a
+# mask takes in cannot be told from the subject's own texture.
+SIDES, OUTSIDE = (4, 7), (0.25, 0.95)
+FAINTEST = 0.008  # a cell's mean alpha in lines that counts as hair over a clean background
+BUSIER = 5  # times the lines of the background farther out
 FRINGE, DEPTH = 2, 4  # cells over which presence fades, and to which cover is measured inside
 
 GAP_DEPTH = 9  # pixels beyond the hair's presence in which gaps are opened
@@ -38,7 +40,7 @@ def find_hair(picture: np.ndarray, probability: np.ndarray, shape: Sequence[int]
     side = max(-(-max(probability.shape) // CELLS), 3)
     grid = [-(-length // side) for length in probability.shape]
     cells, reach = scaled(probability, *grid), max(REACH * max(grid), 2)
-    inside, outside = cells > 0.5, cells < OUTSIDE
+    inside, outside = cells > 0.5, cells < np.interp(side, SIDES, OUTSIDE)
     apart = np.subtract(*unmixed(scaled(picture, *grid), inside.astype(np.float32)))
     slopes = apart / (_dot(apart, apart)[..., None] + LEAST_CONTRAST)
     distance, lines = distance_to(inside), np.zeros_like(cells)
