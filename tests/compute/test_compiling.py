@@ -9,8 +9,15 @@ from samples import ROOT, run, saved
 from foveate.compute.lanes import WIDTH
 
 
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["tests/upscaling", "--ignore=tests/upscaling/test_exact.py"],
+        pytest.param(["tests/sparse", "tests/subject"], marks=pytest.mark.slow),
+    ],
+)
 @pytest.mark.parametrize("width", [width for width in (4, 8, 16) if width != WIDTH])
-def test_the_kernels_match_their_twins_at_the_other_vector_widths(width):
+def test_the_kernels_match_their_twins_at_the_other_vector_widths(width, paths):
     # The narrowest is compiled for the plainest processor: on x86, without fused multiply-add.
     setting = (
         {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
@@ -19,7 +26,7 @@ def test_the_kernels_match_their_twins_at_the_other_vector_widths(width):
     )
     script = (
         "import sys, pytest; from foveate.compute.lanes import WIDTH; "
-        f"assert WIDTH == {width}; sys.exit(pytest.main(['-q', '-x', 'tests/upscaling']))"
+        f"assert WIDTH == {width}; sys.exit(pytest.main(['-q', '-x', *{paths}]))"
     )
     tests = subprocess.run(
         [sys.executable, "-c", script],

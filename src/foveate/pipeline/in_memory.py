@@ -48,7 +48,8 @@ def cutout(picture: PictureKind, scale: float | None = None, **settings: Any) ->
 
     By default the subject is `auto`, and the size and the subject's pixels stay as they are.
     """
-    return upscale(picture, scale, **({"task": "cutout"} | settings))
+    settings.setdefault("task", "cutout")
+    return upscale(picture, scale, **settings)
 
 
 def find_subject(picture: Any, subject: Any = "auto", **settings: Any) -> np.ndarray:

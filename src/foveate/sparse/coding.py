@@ -79,7 +79,7 @@ class Coder:
         """In float32; and again in float64, where rounding is not small beside the penalty."""
         correlations = matrix(len(signals), self._columns, zeroed=False)
         with np.errstate(over="ignore"):
-            singles = np.require(signals, np.float32, "CW")
+            singles = np.require(signals, np.float32, ["C", "W"])
         multiply(singles, self._transposed, self._columns, correlations)
         rows, sure = self._solved(correlations, self._gram, penalty)
         if penalty < 1e-30:  # where float32 begins to lose digits
