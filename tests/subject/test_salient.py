@@ -39,13 +39,13 @@ def test_a_flat_picture_has_no_subject(level):
 
 @pytest.mark.parametrize(
     ("side", "closer", "inside", "beside"),
-    [(10, 1, (0.9, 1), (0.5, 1)), (10, 0, (0.8, 0.8), (0, 0)), (70, 1, (0.8, 0.8), (0, 0))],
+    [(10, 1, (0.99, 1), (0.5, 1)), (10, 0, (0.96, 0.96), (0, 0)), (70, 1, (0.96, 0.96), (0, 0))],
 )
 def test_only_a_small_subject_is_redrawn_and_never_lost(monkeypatch, side, closer, inside, beside):
     def look(head, picture, descriptors, workers):
         if descriptors == "closer":
             return np.full(picture.shape[:2], closer, np.float32)
-        return np.pad(np.full((side, side), 0.8, np.float32), (20, 80 - side))
+        return np.pad(np.full((side, side), 0.96, np.float32), (20, 80 - side))
 
     monkeypatch.setattr(salient, "one_look", look)
     monkeypatch.setattr(salient, "describe", lambda *_: "closer")
@@ -53,6 +53,14 @@ def test_only_a_small_subject_is_redrawn_and_never_lost(monkeypatch, side, close
     assert inside[0] <= round(float(found[25, 25]), 3) <= inside[1]
     assert beside[0] <= found[25, 19] <= beside[1]
     assert found[:16, :16].max() < 0.01
+
+
+@pytest.mark.parametrize(("sure", "found"), [(2, False), (6, True)])
+def test_a_find_that_is_mostly_doubt_is_no_subject(monkeypatch, sure, found):
+    look = np.full((10, 10), 0.7, np.float32)
+    look[:sure] = 1
+    monkeypatch.setattr(salient, "one_look", lambda *_: look)
+    assert (salient.salient_probability(look, None, WORKERS).max() > 0.5) == found
 
 
 def alpha_of(subject):

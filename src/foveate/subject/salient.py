@@ -9,20 +9,21 @@ from foveate.subject.descriptors import Descriptors, describe, stretched
 from foveate.subject.head import head_logits
 from foveate.upscaling.resampling import BILINEAR, blurred
 
+SURE, LEAST_SURE = 0.95, 0.35  # with less of it this sure, a find is only a scrap of scenery
 SMALL = 0.35  # of the picture: a subject whose window is smaller gets a closer look
 MARGIN, LEAST_MARGIN = 0.15, 0.02  # of that window: shares of the subject's side and the picture's
 CLOSER_PATCHES = 500
 
 
 def salient_probability(
-    picture: np.ndarray, descriptors: Descriptors, workers: Workers, head: HeadModel | None = None
+    picture: np.ndarray, descriptors: Descriptors, workers: Workers
 ) -> np.ndarray:
     """That each pixel of an 8-bit RGB picture is the subject: float32 [height, width]."""
-    head = head or bundled_head()
+    head = bundled_head()
     probability = one_look(head, picture, descriptors, workers)
+    if np.sum(probability > SURE) <= LEAST_SURE * np.sum(probability > 0.5):
+        return probability / 2  # no subject, but the brushes still learn what nearly was one
     x, y = (np.flatnonzero(probability.max(axis) > 0.5).tolist() for axis in (0, 1))
-    if not x:
-        return probability
     box, size = Rectangle(x[0], y[0], x[-1] + 1, y[-1] + 1), Size(*probability.shape[::-1])
     margin = round(MARGIN * max(box.size) + LEAST_MARGIN * max(size)) + 1
     window = box.grown(margin, size).slices

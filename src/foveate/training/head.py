@@ -25,7 +25,7 @@ from foveate.models.head import CELL, HeadModel, HeadSize
 from foveate.pipeline.mask_folders import mask_for
 from foveate.subject.descriptors import MEAN, SPREAD, describe
 from foveate.subject.head_twin import cell_codes, drawn, sketched
-from foveate.subject.salient import salient_probability
+from foveate.subject.salient import one_look
 from foveate.training.descent import _orthogonalised
 from foveate.training.masked import masked_pictures
 from foveate.training.scenes import View, stored_views
@@ -42,7 +42,7 @@ _OUTPUTS = ("sketch", "logits")
 class LearntHead(NamedTuple):
     model: HeadModel
     held_out: int
-    score: MaskScore  # on those pictures, before matting
+    score: MaskScore  # of its first look at those pictures, unmatted
 
 
 def learn_head(
@@ -67,7 +67,7 @@ def learn_head(
     scores = []
     for pair in tests:
         descriptors = describe(pair[..., :3], workers.silent)
-        found = salient_probability(pair[..., :3], descriptors, workers.silent, model)
+        found = one_look(model, pair[..., :3], descriptors, workers.silent)
         scores.append(MaskScore.of(found, pair[..., 3] / 255))
         workers.report(0.9 + 0.1 * len(scores) / len(tests))
     return LearntHead(model, len(tests), MaskScore.mean(scores))
