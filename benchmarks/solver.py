@@ -48,11 +48,11 @@ def against_peers(bench: Bench) -> None:
             [ours(scale, effort=effort, **UNESTIMATED) for effort in efforts],
         )
         theirs, *times = race([peer, *runners], [pair.reduced for pair in pairs])
-        quality = "" if name in STAND_INS else f", {quality(peer, pairs, scale):.2f} dB"
+        scored = "" if name in STAND_INS else f", {quality(peer, pairs, scale):.2f} dB"
         for effort, run, seconds in zip(efforts, runners, times, strict=True):
             print(
                 f"  x{scale} {effort:8} {seconds:5.2f} s, {quality(run, pairs, scale):.2f} dB"
-                f"   {seconds / theirs:.2f} of {name} ({theirs:.2f} s{quality})"
+                f"   {seconds / theirs:.2f} of {name} ({theirs:.2f} s{scored})"
             )
 
 
