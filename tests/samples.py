@@ -1,6 +1,7 @@
 """Pictures, models and ways of looking that the tests share."""
 
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -89,9 +90,9 @@ def run(*arguments, **options):
 
 
 def files_in(folder):
-    return sorted(
-        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
-    )
+    """os.walk, since it lets a folder vanish while it looks."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
 
 
 def mean_psnr(name, degradation, options):

@@ -26,7 +26,7 @@ def test_the_kernels_match_their_twins_at_the_other_vector_widths(width, paths):
     )
     script = (
         "import sys, pytest; from foveate.compute.lanes import WIDTH; "
-        f"assert WIDTH == {width}; sys.exit(pytest.main(['-q', '-x', *{paths}]))"
+        f"assert WIDTH == {width}; sys.exit(pytest.main(['-q', '-x', '-n0', *{paths}]))"
     )
     tests = subprocess.run(
         [sys.executable, "-c", script],

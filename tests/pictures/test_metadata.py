@@ -116,7 +116,7 @@ def test_nothing_that_a_background_hides_survives_in_the_metadata(camera, suffix
 
 @pytest.mark.parametrize("suffix", ["png", "webp", "tif", "avif"])
 def test_a_cut_out_holds_nothing_of_the_far_background(tmp_path, suffix):
-    mask, secret = disc(200, 200, 12), photo(200, 200)
+    mask, secret = disc(200, 200, 12) > 0.5, photo(200, 200)
     secret[:16] = 0
     results = [
         foveate.upscale_file(
@@ -130,6 +130,14 @@ def test_a_cut_out_holds_nothing_of_the_far_background(tmp_path, suffix):
     ]
     assert results[0].read_bytes() == results[1].read_bytes()
     assert np.array(Image.open(results[0]))[:300, :150].max() <= 1
+
+
+def test_the_far_background_only_tints_a_soft_edge():
+    mask, secret = disc(200, 200, 12), photo(200, 200)
+    secret[:16] = 0
+    a, b = (foveate.cutout(picture, mask=mask) for picture in (photo(200, 200), secret))
+    assert np.array_equal(a[mask % 1 == 0], b[mask % 1 == 0])
+    assert np.abs(a.astype(int) - b).max() <= 3
 
 
 def test_png_keeps_its_text(tmp_path):

@@ -57,7 +57,8 @@ def test_the_result_looks_like_the_input(tmp_path, path):
     pillow_heif.register_heif_opener()
     source = opened(path)
     large = source.width * source.height > 2e6
-    result = Image.open(foveate.upscale_file(path, tmp_path, 1 if large else 2, effort="fast"))
+    scale, effort = (1, "fast") if large else (2, "balanced")
+    result = Image.open(foveate.upscale_file(path, tmp_path, scale, effort=effort))
     first = int(source.info.get("default_image", 0))
     count = 1 if source.format == "MPO" else getattr(source, "n_frames", 1) - first
     if not getattr(source, "is_animated", False) or count == 1 or result.format == "TIFF":
@@ -73,7 +74,7 @@ def test_the_result_looks_like_the_input(tmp_path, path):
             as_viewed(ImageOps.exif_transpose(source)),
             as_viewed(ImageOps.exif_transpose(result)),
         )
-        assert seen.size == tuple(side * (1 if large else 2) for side in expected.size)
+        assert seen.size == tuple(side * scale for side in expected.size)
         # Smaller still, so that sharpening and JPEG clean-up do not count as differences.
         size = [max(side // 4, 1) for side in expected.size]
         assert (

@@ -77,7 +77,7 @@ class _Trainer:
             self.adam.step()
             self.momentum.lerp_(self.inhibition.grad, 1 - MOMENTUM)
             ahead = self.inhibition.grad.lerp(self.momentum, MOMENTUM).flatten(2)
-            direction = _orthogonalised(ahead, self.coder.precision)
+            direction = orthogonalised(ahead, self.coder.precision)
             pull = DECAY * (self.inhibition - self.resting)
             self.inhibition -= self.pace * MUON_RATE * (direction.view_as(pull) + pull)
 
@@ -121,7 +121,7 @@ def _loss(detail: Tensor, missing: Tensor) -> Tensor:
     return (planes[:, 0] + CHROMA_WEIGHT * planes[:, 1:].sum(1)).mean()
 
 
-def _orthogonalised(matrices: Tensor, dtype: torch.dtype) -> Tensor:
+def orthogonalised(matrices: Tensor, dtype: torch.dtype) -> Tensor:
     """With every singular value near 1, by the Newton-Schulz iteration."""
     x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(dtype)
     for _ in range(5):

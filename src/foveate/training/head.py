@@ -26,7 +26,7 @@ from foveate.pipeline.mask_folders import mask_for
 from foveate.subject.descriptors import MEAN, SPREAD, describe
 from foveate.subject.head_twin import cell_codes, drawn, sketched
 from foveate.subject.salient import one_look
-from foveate.training.descent import _orthogonalised
+from foveate.training.descent import orthogonalised
 from foveate.training.masked import masked_pictures
 from foveate.training.scenes import View, stored_views
 
@@ -170,7 +170,7 @@ def _muon_step(weight: Tensor, momentum: Tensor, rate: float) -> None:
     matrix = weight.grad.lerp(momentum, MOMENTUM).flatten(1)[None]
     tallness = matrix.shape[1] / matrix.shape[2]
     if tallness > 1:
-        direction = tallness**0.5 * _orthogonalised(matrix.mT, torch.float32).mT
+        direction = tallness**0.5 * orthogonalised(matrix.mT, torch.float32).mT
     else:
-        direction = _orthogonalised(matrix, torch.float32)
+        direction = orthogonalised(matrix, torch.float32)
     weight.detach().mul_(1 - rate * DECAY).sub_(direction.reshape(weight.shape), alpha=rate)
