@@ -18,7 +18,8 @@ from foveate.pictures.encoding import Sheet
 from foveate.pictures.writing import write
 from foveate.pipeline.effect import Effect
 from foveate.pipeline.files import Conversion
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options
+from foveate.pipeline.output import Output
 from foveate.pipeline.subjects import find
 
 REPEATED_UNDER = 20  # seconds; beside more, loading is nothing

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from foveate.pipeline.effect import Effect
     from foveate.pipeline.files import upscale_file
     from foveate.pipeline.in_memory import cutout, find_subject, matte, upscale
-    from foveate.pipeline.options import Options, Output
+    from foveate.pipeline.options import Options
+    from foveate.pipeline.output import Output
     from foveate.pipeline.plan import Plan
 
 __all__ = [
@@ -51,7 +52,7 @@ _HOMES = {
     "Effect": "pipeline.effect",
     "Limits": "pictures.limits",
     "Options": "pipeline.options",
-    "Output": "pipeline.options",
+    "Output": "pipeline.output",
     "Plan": "pipeline.plan",
     "analyse": "pipeline.analysis",
     "cutout": "pipeline.in_memory",

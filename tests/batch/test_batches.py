@@ -14,7 +14,8 @@ from foveate.batch.planning import plan_batch
 from foveate.batch.record import RECORD_NAME, settings_digest
 from foveate.batch.running import run_batch
 from foveate.batch.tasks import Order
-from foveate.pipeline.options import Options, Output, taken
+from foveate.pipeline.options import Options, taken
+from foveate.pipeline.output import Output
 
 
 @pytest.fixture(autouse=True)

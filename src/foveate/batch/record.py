@@ -15,7 +15,8 @@ from typing import NamedTuple
 from foveate.atomic import writing_to
 from foveate.errors import OptionError
 from foveate.models.file import model_digest
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options
+from foveate.pipeline.output import Output
 
 RECORD_NAME = ".foveate-record.jsonl"
 

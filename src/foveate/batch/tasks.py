@@ -12,7 +12,8 @@ from foveate.atomic import Draft, Stamp
 from foveate.batch.record import Entry
 from foveate.errors import PictureError
 from foveate.pipeline.mask_folders import masks_for
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options
+from foveate.pipeline.output import Output
 
 
 class Status(StrEnum):

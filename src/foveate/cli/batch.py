@@ -16,7 +16,8 @@ from foveate.batch.tasks import Order, Outcome, Status, Task
 from foveate.cli.console import ExitStatus, say, showing_progress
 from foveate.errors import OptionError, PictureError
 from foveate.pictures.formats import PICTURE_SUFFIXES
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options
+from foveate.pipeline.output import Output
 
 _REPORT_START = b'{"source": '
 _BYTES_FOR_ANY_FILE = 20_000  # what a file costs however small it is

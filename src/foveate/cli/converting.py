@@ -10,7 +10,8 @@ from typing import Any, BinaryIO, cast
 from foveate.cli.console import ExitStatus, print_path, say, showing_progress
 from foveate.errors import OptionError, OutputError, PictureError, naming
 from foveate.pictures.limits import Limits
-from foveate.pipeline.options import Options, Output, taken
+from foveate.pipeline.options import Options, taken
+from foveate.pipeline.output import Output
 from foveate.pipeline.targets import is_folder
 
 STANDARD = "-"

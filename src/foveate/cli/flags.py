@@ -7,7 +7,8 @@ from typing import Any
 from click import Choice, argument, option
 
 from foveate.pictures.limits import Limits
-from foveate.pipeline.options import METHODS, RULES, SOLVERS, TOLERANCES, Options, Output
+from foveate.pipeline.options import METHODS, RULES, SOLVERS, TOLERANCES, Options
+from foveate.pipeline.output import Output
 
 
 def _number_or_word(text: str) -> float | str:

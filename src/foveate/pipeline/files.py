@@ -31,7 +31,8 @@ from foveate.pipeline.assessing import assess
 from foveate.pipeline.checks import Colour, parse_colour
 from foveate.pipeline.inputs import read_given
 from foveate.pipeline.mask_folders import with_masks_for
-from foveate.pipeline.options import Options, Output, taken
+from foveate.pipeline.options import Options, taken
+from foveate.pipeline.output import Output
 from foveate.pipeline.plan import Plan, Progress, make_plan
 from foveate.pipeline.targets import check_not_an_input, is_folder
 from foveate.upscaling.damage import Damage

@@ -5,18 +5,20 @@ import re
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from foveate.compute.workers import available_cores
 from foveate.errors import OptionError
 from foveate.geometry import Size
-from foveate.pictures.formats import format_named
 from foveate.pictures.limits import Limits
 from foveate.pipeline.checks import Colour, check_choice, check_number, parse_colour
 from foveate.pipeline.effect import Effect
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 Effort = Literal["fast", "balanced", "best"]
-Settings = TypeVar("Settings", "Output", Limits, Effect)
+Settings = TypeVar("Settings", bound="DataclassInstance")
 
 TOLERANCES = {"fast": 2.0, "balanced": 0.5, "best": 0.0}  # grey levels of detail for each step
 SOLVERS = ("unrolled", "exact")
@@ -245,36 +247,6 @@ class Options:
             if bound
         ]
         return size.scaled(min(bounds, default=self.factor))
-
-
-@dataclass(frozen=True)
-class Output:
-    """How a result is saved.
-
-    Attributes:
-        format: `jpeg`, `png`, `webp`, `tiff` or `avif`. The default follows the target's suffix.
-        quality: 1 to 100, for JPEG, WebP and AVIF.
-        strip: Leave out all metadata but colour.
-        flatten: The colour behind transparency in a JPEG.
-        overwrite: Replace a file that is in the way, unless it is an input.
-    """
-
-    format: str | None = None
-    quality: int | None = None
-    strip: bool = False
-    flatten: str | Colour = "white"
-    overwrite: bool = False
-
-    def __post_init__(self) -> None:
-        check_number("quality", self.quality, Integral, 1, 100, instead=None)
-        if self.format is not None:
-            object.__setattr__(self, "format", format_named(self.format).name.lower())
-        if self.flatten != Output.flatten:
-            parse_colour(self.flatten, "flatten must be a colour")
-
-    def format_for(self, options: Options) -> str | None:
-        """None if it follows the source's. A matte is not to be compressed with loss."""
-        return self.format or ("png" if options.task == "matte" else None)
 
 
 def taken(kind: type[Settings], settings: dict[str, Any]) -> Settings:

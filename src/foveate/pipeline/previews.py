@@ -20,7 +20,8 @@ from foveate.pictures.reading import open_picture
 from foveate.pictures.writing import write
 from foveate.pipeline.files import Conversion
 from foveate.pipeline.memo import Memo
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options
+from foveate.pipeline.output import Output
 from foveate.pipeline.plan import Plan, Progress, make_plan
 from foveate.pipeline.subjects import SIDE, Sight, Subject, find_in
 from foveate.upscaling.resampling import BILINEAR, LANCZOS

@@ -9,7 +9,8 @@ from starlette.background import BackgroundTask
 
 from foveate.errors import ModelError, naming
 from foveate.pictures.reading import open_picture
-from foveate.pipeline.options import Options, Output
+from foveate.pipeline.options import Options
+from foveate.pipeline.output import Output
 from foveate.pipeline.plan import Progress
 from foveate.pipeline.previews import Preview, Recipe, View
 from foveate.subject.backbone import local_weights

@@ -11,7 +11,8 @@ from foveate.errors import OptionError
 from foveate.models.classes import CLASSES
 from foveate.pictures.limits import Limits
 from foveate.pipeline.effect import Effect
-from foveate.pipeline.options import Effort, Options, Output, taken
+from foveate.pipeline.options import Effort, Options, taken
+from foveate.pipeline.output import Output
 
 EFFECT_SETTINGS = {"part": "emboss", "onto": "compose", "position": "compose", "size": "compose"}
 SUBJECTS = ("auto", *CLASSES)
