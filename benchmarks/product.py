@@ -30,6 +30,7 @@ FEATURES: dict[str, dict] = {
     "compose": {"effect": "compose", "scale": 1},
     "emboss": {"effect": "emboss", "scale": 1},
 }
+PATIENCE = 60  # seconds; longer work is not repeated through the other interfaces
 STAGES = ("read", "find", "plan", "render", "write")
 
 
@@ -45,9 +46,10 @@ def every_feature(bench: Bench) -> None:
                 settings = settings | ({"onto": str(source)} if name == "compose" else {})
                 stages = _library(source, bench.scratch / "result", settings)
                 library = sum(seconds for seconds, _ in stages), stages[-1][1]
-                command = python("-m", "foveate", *_arguments(source, settings))
-                cells = [f"{s:.2f} ({peak:.0f})" for s, peak in (*stages, library, command)]
-                cells.append(_page(address, source, settings))
+                cells = [f"{s:.2f} ({peak:.0f})" for s, peak in (*stages, library)]
+                if library[0] < PATIENCE:
+                    seconds, peak = python("-m", "foveate", *_arguments(source, settings))
+                    cells += [f"{seconds:.2f} ({peak:.0f})", _page(address, source, settings)]
                 print(f"  {label:10}{name:10}" + "".join(f"{c:>13}" for c in cells), flush=True)
 
 
@@ -82,7 +84,7 @@ def _served() -> Iterator[str]:
 
 
 def _page(address: str, source: Path, settings: dict) -> str:
-    """Upload, work and download in one call. The page has neither the exact solver nor compose."""
+    """Upload, work and download in one call. That call has neither the exact solver nor compose."""
     if settings.keys() & {"solver", "onto"}:
         return "-"
     if settings.get("task"):
