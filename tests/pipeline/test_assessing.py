@@ -102,6 +102,13 @@ def test_the_type_of_sample_and_an_opaque_alpha_do_not_change_the_estimate(dtype
     )
 
 
+def test_correcting_a_soft_picture_does_not_buy_it_more_steps():
+    soft = pairs(named_degradation("bilinear", 2))[0].reduced
+    plans = [foveate.analyse(soft, sharpness=sharpness) for sharpness in ("auto", 0)]
+    assert plans[0].damage.gain > 1.15
+    assert plans[0].effort.whole().mean() < 1.05 * plans[1].effort.whole().mean()
+
+
 def test_one_animation_gets_one_estimate(tmp_path):
     sharp = pairs(named_degradation("sharpened", 2))[0].reduced
     changed = np.vstack([sharp[:64], gaussian_filter(sharp, (1, 1, 0))[64:]])

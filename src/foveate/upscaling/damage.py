@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+FINE_LOSS = 0.5  # the share of that detail which the pre-filter's Gaussian removes
+
 
 @dataclass(frozen=True)
 class Damage:
@@ -18,6 +20,12 @@ class Damage:
     def jpeg(self) -> float:
         """1 at libjpeg's quality 50."""
         return math.sqrt(self.quantiser / 57.6)
+
+    @property
+    def gain(self) -> float:
+        """About what the pre-filter multiplies the detail that sets a block's depth by."""
+        a, b = self.softening
+        return 1 - FINE_LOSS * a + FINE_LOSS**2 * b
 
     @property
     def vector(self) -> np.ndarray:
