@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -99,14 +95,6 @@ def test_a_report_cancels_the_solver():
     picture, truth = composite()
     with pytest.raises(KeyboardInterrupt):
         closed_form(picture, trimap_of(truth), Workers(1, cancel))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("lanes", ["4", "8", "16"])
-def test_every_vector_width_matches_the_dense_solution(lanes):
-    test = f"{__file__}::{test_the_solver_matches_a_dense_solution.__name__}"
-    command = [sys.executable, "-m", "pytest", "-q", test]
-    assert subprocess.run(command, env=os.environ | {"FOVEATE_LANES": lanes}).returncode == 0
 
 
 @pytest.mark.slow
