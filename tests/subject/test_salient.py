@@ -16,6 +16,7 @@ from foveate.pipeline.inputs import read_still
 from foveate.pipeline.subjects import Sight, find_in
 from foveate.subject import salient
 from foveate.subject.descriptors import describe
+from foveate.subject.salient import without_scraps
 
 WORKERS = Workers(2)
 
@@ -102,3 +103,13 @@ def test_three_strokes_mend_the_worst_masks_of_ecssd(ecssd):
         scores.append([iou(alpha_of(subject.corrected(strokes[:n])), truth) for n in range(4)])
     print("IoU after 0 to 3 strokes:", np.mean(scores, 0).round(4))
     assert np.mean(scores, 0)[3] >= 0.88
+
+
+def test_only_small_doubtful_pieces_are_dropped():
+    probability = np.full((60, 100), 0.01, np.float32)
+    pieces = np.s_[5:35, 5:35], np.s_[40:58, 5:35], np.s_[5:9, 60:64], np.s_[40:44, 60:64]
+    for piece, level in zip(pieces, (0.999, 0.7, 0.999, 0.9), strict=True):
+        probability[piece] = level
+    cleaned = without_scraps(probability)
+    assert all(np.array_equal(cleaned[piece], probability[piece]) for piece in pieces[:3])
+    assert cleaned[pieces[3]].max() < 0.02

@@ -1,18 +1,22 @@
 """The subject of any picture: what a small head, trained on people's choices, finds salient."""
 
 import numpy as np
+from scipy import ndimage
 
 from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle, Size
 from foveate.models.head import HeadModel, bundled_head
 from foveate.subject.descriptors import Descriptors, describe, stretched
 from foveate.subject.head import head_logits
+from foveate.subject.planes import distance_to
 from foveate.upscaling.resampling import BILINEAR, blurred
 
 SURE, LEAST_SURE = 0.95, 0.35  # with less of it this sure, a find is only a scrap of scenery
 SMALL = 0.35  # of the picture: a subject whose window is smaller gets a closer look
 MARGIN, LEAST_MARGIN = 0.15, 0.02  # of that window: shares of the subject's side and the picture's
 CLOSER_PATCHES = 500
+SCRAP, CERTAIN = 0.25, 0.99  # a scrap is under this share of the largest piece, and never this sure
+SCRAP_REACH = 0.015  # of the longer side: its surroundings, which matting could bring back
 
 
 def salient_probability(
@@ -34,7 +38,22 @@ def salient_probability(
         if np.mean(second[first > 0.5]) > 0.5:
             near = blurred((first > 0.5).astype(np.float32)[..., None], margin / 3)[..., 0]
             first += np.minimum(20 * near, 1) / (1 + 2 * share) * (second - first)
-    return probability
+    return without_scraps(probability)
+
+
+def without_scraps(probability: np.ndarray) -> np.ndarray:
+    """Small, doubtful pieces apart from the subject are mostly background, and look like dirt."""
+    labels, count = ndimage.label(probability > 0.5, np.ones((3, 3)))
+    if count < 2:
+        return probability
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = 0
+    kept = sizes >= SCRAP * sizes.max()
+    kept[labels[probability > CERTAIN]] = True
+    subject = kept[labels]
+    from_scraps = distance_to((labels > 0) & ~subject)
+    near = from_scraps < np.minimum(distance_to(subject), SCRAP_REACH * max(labels.shape) + 1)
+    return np.where(near, probability / 100, probability)
 
 
 def one_look(
