@@ -9,7 +9,8 @@ from foveate.evaluation.protocol import Pair, read_original
 from foveate.models.classes import CLASSES
 from foveate.models.dictionaries import DictionaryModel, Patching, bundled_dictionaries
 from foveate.pictures.limits import Limits
-from foveate.training.dictionaries import Recipe, fitted, mean_psnr, middle
+from foveate.training.dictionaries import Recipe, fitted, mean_psnr
+from foveate.training.pictures import middle
 from reproduction.classes import split
 
 WHOLE, TEST_SIDE, TESTS_PER_ANIMAL = 10_000, 384, 3

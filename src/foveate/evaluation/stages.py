@@ -17,7 +17,6 @@ from foveate.pipeline.analysis import plan_given
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import Plan
 from foveate.pipeline.subjects import SIDE, Sight, Subject
-from foveate.pipeline.transparency import on_white
 from foveate.regions.edges import edge_regions
 from foveate.regions.saliency import saliency, salient_regions
 from foveate.regions.segments import segments
@@ -53,7 +52,7 @@ def stages(path: Path, options: Options) -> Iterator[Panel]:
     area = _close_up(plan, picture, workers)
     plain = resized(given.layer, plan.size, BICUBIC).framed(area)
     for title, layer in ("Before: bicubic", plain), ("After", plan.result.framed(area)):
-        yield Picture(title, Sight.of(on_white(layer), given.profile, workers).picture)
+        yield Picture(title, Sight.of(layer, given.profile, workers).picture)
 
 
 def _segments(picture: np.ndarray, labels: np.ndarray) -> Picture:

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.errors import ModelError
 from foveate.models.dictionaries import DictionaryModel, Patching
-from foveate.models.file import BUNDLED, Arrays, read_arrays, read_model
+from foveate.models.file import BUNDLED, Arrays, as_stored, read_arrays, read_model
 
 CLASSES = ("cow", "horse", "sheep", "cat", "dog")
 PATCHING = Patching(scale=3, patch=6, overlap=4)  # 3x3 pixels of the input, around each pixel
@@ -39,10 +39,7 @@ class DescriptorDictionaries:
 
     def __post_init__(self) -> None:
         for name, array in vars(self).items():
-            if not (abs(np.asarray(array)) <= np.finfo(np.float16).max).all():
-                raise ModelError(f"the model's {name} holds values that are huge or not finite")
-            # Rounded as the file will hold it, so that a model does the same once it is saved.
-            object.__setattr__(self, name, np.asarray(array, np.float16).astype(np.float32))
+            object.__setattr__(self, name, as_stored(name, np.asarray(array)))
         groups, atoms, axes = self.atoms.shape if self.atoms.ndim == 3 else (0, 0, 0)
         if not (2 <= groups <= MOST_GROUPS and 0 < atoms <= MOST_ATOMS and 0 < axes <= MOST_AXES):
             raise ModelError(f"the model's atoms cannot have shape {self.atoms.shape}")

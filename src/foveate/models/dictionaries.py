@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from foveate.errors import ModelError, OptionError
-from foveate.models.file import BUNDLED, Arrays, read_model
+from foveate.models.file import BUNDLED, Arrays, as_stored, read_model
 from foveate.models.unrolled import MAX_SCALE
 
 MOST_ATOMS, LARGEST_PATCH = 4096, 16
@@ -81,10 +81,7 @@ class DictionaryModel:
             array, wanted = np.asarray(getattr(self, name)), (*shape, values)
             if array.shape != wanted:
                 raise ModelError(f"the model's {name} has shape {array.shape}, not {wanted}")
-            if not (abs(array) <= np.finfo(np.float16).max).all():
-                raise ModelError(f"the model's {name} holds values that are huge or not finite")
-            # Rounded as the file will hold it, so that a model does the same once it is saved.
-            array = np.array(array.astype(np.float16), np.float32, order="C")
+            array = np.ascontiguousarray(as_stored(name, array))
             array.flags.writeable = False  # the solver keeps what it derives from them
             object.__setattr__(self, name, array)
         if not (LEAST_PENALTY <= self.penalty <= 1 and 0 < self.contrast <= 4):
@@ -107,10 +104,6 @@ class DictionaryModel:
     def general_only(self) -> Self:
         """ScSR, the baseline."""
         return replace(self, low=self.low[:1], high=self.high[:1])
-
-    def with_overlap(self, overlap: int) -> Self:
-        """Less overlap is faster, and a little less sharp."""
-        return replace(self, patching=replace(self.patching, overlap=overlap))
 
     def arrays(self) -> Arrays:
         return {"low": self.low.astype(np.float16), "high": self.high.astype(np.float16)}

@@ -36,6 +36,13 @@ class Storable(Protocol):
 Model = TypeVar("Model", bound=Storable)
 
 
+def as_stored(name: str, array: np.ndarray) -> np.ndarray:
+    """Float32, rounded as the file will hold it, so that a model does the same once it is saved."""
+    if not (abs(array) <= np.finfo(np.float16).max).all():
+        raise ModelError(f"the model's {name} holds values that are huge or not finite")
+    return array.astype(np.float16).astype(np.float32)
+
+
 def write_arrays(
     path: Path, kind: str, arrays: Arrays, settings: dict, training: str, *, overwrite: bool
 ) -> None:

@@ -68,10 +68,10 @@ class Enlarger:
     def colour(self, layer: Layer, size: Size, select: Selector | None = None) -> Layer:
         """The first pass removes the damage, and hands a clean picture to the next."""
         passes = self._passes(layer, size)
-        for step in passes[:1]:
+        if passes:
             # A soft picture is no reason to spend more steps than it would get uncorrected.
             gain = max(self.damage.gain, 1) if self.options.sharpness == "auto" else 1
-            passes[0] = replace(step, damage=self.damage, tolerance=step.tolerance * gain)
+            passes[0] = replace(passes[0], damage=self.damage, tolerance=passes[0].tolerance * gain)
         selectors = [select, where_it_varies if layer.dtype == np.uint16 else None]
         self.runs.append(Run(layer, passes, least_of([one for one in selectors if one])))
         return _through(layer, size, passes, self.runs[-1].select)

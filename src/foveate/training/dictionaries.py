@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from foveate.compute.workers import Workers
-from foveate.errors import OptionError, PictureError
+from foveate.errors import OptionError
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, luma_psnr
 from foveate.layers import Layer
@@ -24,7 +24,7 @@ from foveate.models.dictionaries import (
 from foveate.sparse import learn_coupled
 from foveate.sparse.checks import checked_count
 from foveate.training.patches import sampled
-from foveate.training.pictures import read_pictures
+from foveate.training.pictures import middle, read_to_learn_and_test
 from foveate.upscaling.choosing import region_map
 from foveate.upscaling.exact import restored
 from foveate.upscaling.resampling import BICUBIC
@@ -32,7 +32,7 @@ from foveate.upscaling.resizing import resized
 
 PENALTY = 0.15
 LEAST_SIDE = 16  # of a reduced picture
-MOST_HELD_OUT, HELD_OUT_SIDE = 8, 480
+HELD_OUT_SIDE = 480
 PIXELS, SIDES = 100_000_000, (256, 2048)  # that are sampled from in all, and of any one picture
 MOST_VALUES = 200_000_000  # in one dictionary's samples
 
@@ -68,13 +68,8 @@ class LearntDictionaries:
 def learn_dictionaries(paths: list[Path], recipe: Recipe, workers: Workers) -> LearntDictionaries:
     """The pictures are originals: the dictionaries learn to undo their reduction."""
     scale = recipe.patching.scale
-    pictures = read_pictures(paths, LEAST_SIDE * scale)
-    if len(pictures) < 2:
-        raise PictureError(
-            f"learning needs at least two pictures of {LEAST_SIDE * scale} pixels each way"
-        )
+    pictures, held = read_to_learn_and_test(paths, LEAST_SIDE * scale)
     order = np.random.default_rng(recipe.seed).permutation(len(pictures))
-    held = min(max(len(pictures) // 5, 1), MOST_HELD_OUT)
     side = int(np.clip((PIXELS / len(pictures)) ** 0.5, *SIDES))
     pairs = [
         Pair.of(middle(pictures[i], HELD_OUT_SIDE if rank < held else side), Degradation(scale))
@@ -138,8 +133,3 @@ def mean_psnr(pairs: Sequence[Pair], model: DictionaryModel | None, workers: Wor
         listener = workers.part(index / len(pairs), (index + 1) / len(pairs))
         scores.append(min(luma_psnr(pair, large.render(size.rectangle, listener)), 100))
     return fmean(scores)
-
-
-def middle(picture: np.ndarray, side: int) -> np.ndarray:
-    top, left = (max(length - side, 0) // 2 for length in picture.shape[:2])
-    return picture[top : top + side, left : left + side]

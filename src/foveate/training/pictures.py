@@ -16,6 +16,7 @@ from foveate.training.streets import street
 
 BUDGET = 400_000_000  # pixels that are kept in memory
 DRAWINGS, STREETS = 32, 96
+MOST_HELD_OUT = 8
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,19 @@ def read_pictures(paths: list[Path], least_side: int) -> list[np.ndarray]:
             pictures.append(picture)
             allowance -= picture.size // 3
     return pictures
+
+
+def read_to_learn_and_test(paths: list[Path], least_side: int) -> tuple[list[np.ndarray], int]:
+    """The pictures, and how many of them to hold out: a fifth, but at least one."""
+    pictures = read_pictures(paths, least_side)
+    if len(pictures) < 2:
+        raise PictureError(f"learning needs at least two pictures of {least_side} pixels each way")
+    return pictures, min(max(len(pictures) // 5, 1), MOST_HELD_OUT)
+
+
+def middle(picture: np.ndarray, side: int) -> np.ndarray:
+    top, left = (max(length - side, 0) // 2 for length in picture.shape[:2])
+    return picture[top : top + side, left : left + side]
 
 
 def general_pool(pictures: list[np.ndarray]) -> list[np.ndarray]:

@@ -9,7 +9,7 @@ from time import monotonic
 import numpy as np
 
 from foveate.compute.workers import Workers
-from foveate.errors import OptionError, PictureError, needing_torch
+from foveate.errors import OptionError, needing_torch
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, enlarged, luma_psnr, unestimated
 from foveate.models import BUNDLED_SCALES, UnrolledModel, bundled_model, read_model
@@ -17,11 +17,11 @@ from foveate.pipeline.options import TOLERANCES, Effort, Options
 from foveate.training import refit
 from foveate.training.crops import Crops
 from foveate.training.examples import Examples
-from foveate.training.pictures import read_pictures, varied_pool
+from foveate.training.pictures import middle, read_to_learn_and_test, varied_pool
 from foveate.training.shaping import untrained_model, with_atoms, with_steps
 
 LEAST_GAIN = 0.01  # dB
-MOST_HELD_OUT, HELD_OUT_SIDE = 8, 1200
+HELD_OUT_SIDE = 1200
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,11 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
         device = checked_device(lesson.device)
     random = np.random.default_rng(lesson.seed)
     model = first = _starting_model(lesson, random)
-    pictures = read_pictures(paths, refit.SIDE * model.scale)
-    if len(pictures) < 2:
-        raise PictureError(
-            f"learning needs at least two pictures of {refit.SIDE * model.scale} pixels each way"
-        )
+    pictures, held = read_to_learn_and_test(paths, refit.SIDE * model.scale)
     order = random.permutation(len(pictures))
-    held = min(max(len(pictures) // 5, 1), MOST_HELD_OUT)
-    pairs = [Pair.of(_middle(pictures[i]), Degradation(model.scale)) for i in order[:held]]
+    pairs = [
+        Pair.of(middle(pictures[i], HELD_OUT_SIDE), Degradation(model.scale)) for i in order[:held]
+    ]
     pool = [pictures[i] for i in order[held:]]
     aim = replace(lesson, minutes=1, device="cpu", start=first.digest)
     run = hashlib.sha256(repr((aim, paths)).encode()).hexdigest()
@@ -148,11 +145,6 @@ def _reshaped(
     model = with_atoms(model, lesson.atoms or model.atoms, trials, random)
     model = with_steps(model, lesson.steps or model.steps)
     return replace(model, appetite=np.array([lesson.appetite])) if lesson.appetite else model
-
-
-def _middle(picture: np.ndarray) -> np.ndarray:
-    top, left = (max(side - HELD_OUT_SIDE, 0) // 2 for side in picture.shape[:2])
-    return picture[top : top + HELD_OUT_SIDE, left : left + HELD_OUT_SIDE]
 
 
 def _score(model: UnrolledModel, pairs: list[Pair], lesson: Lesson, workers: Workers) -> float:

@@ -130,11 +130,7 @@ class Patches:
         """What the patches cover of an enlarged luma, with its edge repeated."""
         left, top, right, bottom = self._covered(layer.size.width // self._size.width)
         wanted = Rectangle(left - margin, top - margin, right + margin, bottom + margin)
-        inside = wanted.grown(0, layer.size)
-        left, top, right, bottom = (abs(a - b) for a, b in zip(wanted, inside, strict=True))
-        return np.pad(
-            layer.render(inside, Workers())[..., 0], ((top, bottom), (left, right)), "edge"
-        )
+        return layer.framed(wanted).whole()[..., 0]
 
 
 def _lengths(vectors: np.ndarray) -> np.ndarray:
