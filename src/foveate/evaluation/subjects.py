@@ -9,11 +9,11 @@ import numpy as np
 from foveate.errors import NoSubjectError, naming
 from foveate.evaluation.masks import MaskScore
 from foveate.geometry import Size
-from foveate.layers import converted
+from foveate.layers import Layer, converted
 from foveate.pictures.limits import Limits
 from foveate.pipeline.inputs import read_still
 from foveate.pipeline.mask_folders import mask_for, with_masks_for
-from foveate.pipeline.masks import levels_of, read_mask
+from foveate.pipeline.masks import read_mask, read_true_mask
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import make_plan
 from foveate.upscaling.resampling import BILINEAR
@@ -21,10 +21,11 @@ from foveate.upscaling.resizing import resized
 
 
 def read_truth(path: Path, size: Size, limits: Limits) -> np.ndarray:
-    """float32 [height, width] in 0..1. A lone grey of 128 marks unlabelled scenery, as in MSRC."""
-    mask = read_mask(path, size, limits)
-    if set(levels_of(mask)) <= {0, 128, 255} and np.isin(mask.whole(), (0, 128, 255)).all():
-        mask = mask.mapped(lambda pixels: (pixels == 255) * np.uint8(255))
+    """float32 [height, width] in 0..1."""
+    return _alpha(read_true_mask(path, size, limits), size)
+
+
+def _alpha(mask: Layer, size: Size) -> np.ndarray:
     return converted(resized(mask, size, BILINEAR).whole()[..., 0], np.float32)
 
 
@@ -39,7 +40,7 @@ def score_subject(path: Path, truths: Path, options: Options) -> tuple[MaskScore
         start = time.perf_counter()
         try:
             if options.mask is not None:
-                alpha = read_truth(options.mask, size, options.limits)
+                alpha = _alpha(read_mask(options.mask, size, options.limits), size)
             else:
                 plan = make_plan(given.layer, replace(options, task="matte"), profile=given.profile)
                 alpha = converted(plan.render()[..., 0], np.float32)

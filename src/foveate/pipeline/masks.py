@@ -17,6 +17,7 @@ from foveate.pipeline.inputs import read_still
 
 _ROWS_PER_SCAN, _SAMPLED_ROWS = 512, 64
 _NEARLY_BLACK, _LOSSY_NOISE, _TINT = 16, 40, 24  # grey levels
+_MID_GREY = range(116, 141)  # MSRC marks unlabelled scenery 128
 _ADVICE = "paint the subject white and the rest black"
 
 
@@ -46,6 +47,20 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
         if from_file and 0 < levels[-1] <= 128 + 64 * (len(levels) == 1):
             raise PictureError(f"has no white in it; {_ADVICE}")
         return cleaned(grey, levels, lossy=lossy)
+
+
+def read_true_mask(path: Path, size: Size, limits: Limits) -> Layer:
+    """One to score against or learn from. If its only greys are mid-grey, those are background."""
+    mask = read_mask(path, size, limits)
+    labels = (0, *_MID_GREY, 255)
+    if set(levels_of(mask)) <= set(labels) and np.isin(mask.whole(), labels).all():
+        return mask.mapped(lambda pixels: marks_subject(pixels) * np.uint8(255))
+    return mask
+
+
+def marks_subject(levels: np.ndarray) -> np.ndarray:
+    """A true mask's uint8 levels as yes or no: whether they are lighter than mid-grey."""
+    return levels > _MID_GREY[-1]
 
 
 def opened_mask(mask: Any, size: Size, limits: Limits) -> tuple[Layer, bool]:

@@ -10,13 +10,13 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError
 from foveate.layers import Layer
+from foveate.pipeline.masks import marks_subject
 from foveate.subject.planes import scaled
 from foveate.training.masked import masked_pictures
 from foveate.training.pictures import read_pictures
 from foveate.upscaling.resizing import shrunk
 
 SIDE, LEAST_SIDE = 640, 64  # in pixels
-WHITE = 140  # MSRC marks unlabelled scenery 128
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,8 @@ def read_examples(paths: Sequence[Path], masks: Path, workers: Workers) -> Itera
             if min(height, width) < max(LEAST_SIDE, max(height, width) / 8):
                 log.warning("skipped: %s: is too small or too narrow to learn from", path)
             else:
-                yield Example(both[..., :3], (both[..., 3] > WHITE).astype(np.float32)).within(SIDE)
+                mask = marks_subject(both[..., 3]).astype(np.float32)
+                yield Example(both[..., :3], mask).within(SIDE)
 
 
 def read_unmasked(paths: Sequence[Path], workers: Workers) -> Iterator[np.ndarray]:

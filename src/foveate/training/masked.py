@@ -13,7 +13,7 @@ from foveate.geometry import Size
 from foveate.layers import Layer
 from foveate.pictures.limits import Limits
 from foveate.pipeline.mask_folders import mask_for
-from foveate.pipeline.masks import read_mask
+from foveate.pipeline.masks import read_true_mask
 from foveate.upscaling.resampling import BILINEAR
 from foveate.upscaling.resizing import reduced, shrunk
 
@@ -33,7 +33,7 @@ def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
         try:
             picture = read_original(path, Limits())
             size = Size(picture.shape[1], picture.shape[0])
-            mask = reduced(read_mask(mask_path, size, Limits()), size, BILINEAR, Workers())
+            mask = reduced(read_true_mask(mask_path, size, Limits()), size, BILINEAR, Workers())
         except PictureError as error:
             log.warning("skipped: %s", error)
         else:
