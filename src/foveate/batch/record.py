@@ -60,12 +60,13 @@ def digest(path: str | Path) -> str:
 
 def settings_digest(options: Options, output: Output) -> str:
     """Of the settings that bear on a result. Without defaults, so new options change none."""
+    usual = {"solver": "unrolled"}  # what its default of None is settled to
     chosen = {
         part.name: getattr(settings, part.name)
         for settings in (options, output)
         for part in fields(settings)
         if part.name not in ("scale", "threads", "device", "limits", "overwrite")
-        and getattr(settings, part.name) != part.default
+        and getattr(settings, part.name) != usual.get(part.name, part.default)
     }
     if options.effect or options.task != "upscale":  # otherwise the label holds it
         chosen["scale"] = options.factor

@@ -38,9 +38,8 @@ def solver_flags(function: Any) -> Any:
         option(
             "--solver",
             type=Choice(SOLVERS),
-            default=Options.solver,
-            show_default=True,
-            help="exact is the papers' method: slower, and less sharp.",
+            help="exact is the papers' method: slower, and less sharp.  "
+            "[default: unrolled, or that of --model]",
         ),
         option("--model", metavar="FILE", help="A model file, instead of the bundled ones."),
         option(

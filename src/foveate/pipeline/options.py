@@ -38,8 +38,9 @@ class Options:
         scale: Any factor up to 64. The default is 2, or the scale of `model`.
         width, height: The size of the result, instead of `scale`. With both, it fits within them.
         effort: `fast` stops early wherever there is little detail, `best` nowhere.
-        solver: `unrolled`, or `exact` for the papers' method, which estimates no damage.
-        model: A model or its file, instead of the bundled ones. It brings its own solver.
+        solver: `unrolled`, or `exact` for the papers' method, which estimates no damage. The
+            default is that of `model`, or else `unrolled`.
+        model: A model or its file, instead of the bundled ones.
         sharpness: From -1 (softer) to 1 (sharper); 0 is no correction, and `auto` estimates one.
         denoise: The standard deviation of noise to remove, in 8-bit levels up to 50, or `auto`.
         deblock: `auto` cleans a JPEG by its own quantisation table, and other pictures by an
@@ -75,7 +76,7 @@ class Options:
     threads: int | None = None
     device: str = "cpu"
     limits: Limits = field(default_factory=Limits)
-    solver: Literal["unrolled", "exact"] = "unrolled"
+    solver: Literal["unrolled", "exact"] | None = None
     subject: Any = None
     trimap: Any = None
     effect: Any = None
@@ -97,7 +98,6 @@ class Options:
             raise OptionError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
         check_choice("effort", self.effort, tuple(TOLERANCES))
         check_choice("deblock", self.deblock, ("auto", "table", 0))
-        check_choice("solver", self.solver, SOLVERS)
         check_choice("task", self.task, TASKS)
         check_number("crop", self.crop, Real, 0, 2, instead=None)
         self._settle_scene()
@@ -139,14 +139,16 @@ class Options:
 
     def _settle_solver(self) -> None:
         settle = partial(object.__setattr__, self)
+        own = "unrolled"
         if self.model is not None:
             from foveate.pipeline.choices import chosen_model
 
             settle("model", chosen_model(self.model))
-            if self.model.KIND == "dictionaries":
-                settle("solver", "exact")
-            elif self.solver == "exact":
-                raise OptionError("that model is for the unrolled solver, not the exact one")
+            own = "exact" if self.model.KIND == "dictionaries" else own
+        settle("solver", own if self.solver is None else self.solver)
+        check_choice("solver", self.solver, SOLVERS)
+        if self.model is not None and self.solver != own:
+            raise OptionError(f"that model is for the {own} solver, not the {self.solver} one")
         if self.solver == "exact" and (self.denoise not in ("auto", 0) or self.device != "cpu"):
             raise OptionError("the exact solver removes no noise, and runs on the CPU alone")
 
