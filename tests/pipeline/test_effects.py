@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import pyvips
 from PIL import Image
-from samples import as_viewed, ball_on_grass, difference, disc, photo, saved
+from samples import as_viewed, ball_on_grass, difference, disc, photo, ring_trimap, saved
 
 import foveate
 from foveate import Effect
@@ -116,6 +116,44 @@ def test_a_subject_that_fills_an_odd_picture_is_no_error(effect, picture):
 def test_a_cut_out_pops_up_from_plain_paper():
     result = made("pop-up", foveate.cutout(PICTURE, mask=ALPHA))
     assert np.ptp(result[:8]) <= 2
+
+
+CUT_OUT = np.dstack([PICTURE, np.uint8(255 * ALPHA)])
+
+
+@pytest.mark.parametrize(
+    "where", [{"mask": ALPHA}, {"mask": ALPHA > 0.5}, {"trimap": ring_trimap()}]
+)
+@pytest.mark.parametrize(
+    "setting", [{"background": "blur"}, {"effect": "zoom-blur"}, {"effect": "emboss"}]
+)
+def test_treating_a_transparent_background_is_noted(caplog, setting, where):
+    result = foveate.upscale(CUT_OUT, 1, **setting, **where)
+    (name,) = setting.values()
+    assert not result[FAR, 3].any()
+    assert f"background is transparent, so {name} has nothing" in caplog.text
+
+
+def test_an_animated_cut_out_gets_the_note_once(tmp_path, caplog):
+    second = Image.fromarray(CUT_OUT[::-1])
+    source = saved(tmp_path / "a.png", CUT_OUT, save_all=True, append_images=[second])
+    foveate.upscale_file(source, mask=ALPHA, effect="emboss")
+    assert caplog.text.count("a.png: its background is transparent") == 1
+
+
+@pytest.mark.parametrize(
+    ("shown", "effect"),
+    [
+        (np.ones_like(ALPHA), "zoom-blur"),
+        (disc(120, 90, 40), "emboss"),
+        (ALPHA, "pop-up"),
+        (ALPHA, Effect("emboss", part="subject")),
+        (ALPHA, Effect("compose", onto=SKY)),
+    ],
+)
+def test_an_effect_that_shows_needs_no_note(shown, effect):
+    picture = np.dstack([PICTURE, np.uint8(255 * shown)])
+    assert foveate.analyse(picture, mask=ALPHA, effect=effect).notes == ()
 
 
 @pytest.mark.parametrize("settings", [{"strength": None}, {"size": None}, {"position": (None, 0)}])

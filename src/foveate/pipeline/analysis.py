@@ -1,5 +1,6 @@
 """The first of the pipeline's two steps, for any kind of picture."""
 
+import logging
 import os
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,6 +12,8 @@ from foveate.pipeline.inputs import read_given
 from foveate.pipeline.mask_folders import with_masks_for
 from foveate.pipeline.options import Options
 from foveate.pipeline.plan import Plan, make_plan
+
+log = logging.getLogger(__name__)
 
 
 def analyse(picture: Any, scale: float | None = None, **settings: Any) -> Plan:
@@ -26,6 +29,7 @@ def plan_given(picture: Any, options: Options) -> tuple[Given, Plan]:
     from_file = isinstance(picture, str | os.PathLike)
     with naming(picture) if from_file else nullcontext():
         options = with_masks_for(Path(picture), options) if from_file else options
-        return given, make_plan(
-            given.layer, options, quantiser=given.quantiser, profile=given.profile
-        )
+        plan = make_plan(given.layer, options, quantiser=given.quantiser, profile=given.profile)
+    for note in plan.notes:
+        log.warning("%s: %s", picture if from_file else "the picture", note)
+    return given, plan

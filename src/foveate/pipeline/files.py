@@ -152,6 +152,7 @@ class Conversion:
         for index, (frame, plan) in enumerate(self._plans()):
             layer, metadata = frame.layer, frame.metadata
             format.check(Contents(), [plan.size])
+            self.notes.extend(note for note in plan.notes if note not in self.notes)
             if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")
             metadata = metadata.stripped() if self.output.strip else metadata

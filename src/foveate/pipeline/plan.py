@@ -17,7 +17,7 @@ from foveate.pipeline.figures import Figure, figure_in
 from foveate.pipeline.options import Options
 from foveate.pipeline.passes import Enlarger, Run
 from foveate.pipeline.scenes import Scene
-from foveate.pipeline.staging import around, shown_in, staged
+from foveate.pipeline.staging import around, notes_on, shown_in, staged
 from foveate.pipeline.subjects import Subject
 from foveate.pipeline.transparency import halved_towards, joined, over_colour, split
 from foveate.upscaling.damage import Damage
@@ -40,6 +40,7 @@ class Plan:
     threads: int
     frame: Rectangle  # the part of the source that it shows
     figure: Figure | None
+    notes: tuple[str, ...]  # what the user should know
 
     @property
     def size(self) -> Size:
@@ -120,11 +121,13 @@ def make_plan(
     pixels = source if staying else halved_towards(source, size)
     figure, frame = figure_in(pixels, options, profile), source.size.rectangle
     colour, alpha = split(pixels)
+    notes: tuple[str, ...] = ()
 
     if figure is None:
         colour, alpha = enlarger.colour(colour, size), alpha and enlarger.alpha(alpha, size)
     else:
         scene = Scene(colour, alpha, figure, enlarger, workers)
+        notes = notes_on(scene, options)
         if options.crop is not None:
             frame = around(figure.box, source.size, options)
             scene, size = scene.framed(frame), options.result_size(frame.size)
@@ -138,7 +141,7 @@ def make_plan(
     rows = _strip_rows(
         frame.size, result, run.passes if run else [], source.channels * (1 + crowded)
     )
-    return Plan(result, run, rows, options.cores, frame, figure)
+    return Plan(result, run, rows, options.cores, frame, figure, notes)
 
 
 def _strip_rows(source: Size, result: Layer, passes: list[Pass], planes: int) -> int:

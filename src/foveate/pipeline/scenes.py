@@ -11,9 +11,9 @@ from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, converted
 from foveate.pipeline.checks import Colour
 from foveate.pipeline.effect import Effect
-from foveate.pipeline.figures import Figure
+from foveate.pipeline.figures import FAINT, Figure
 from foveate.pipeline.passes import Enlarger
-from foveate.pipeline.selectors import subject_selector
+from foveate.pipeline.selectors import over_windows, subject_selector
 from foveate.pipeline.transparency import over, over_colour
 from foveate.upscaling.resampling import BICUBIC, BILINEAR
 from foveate.upscaling.resizing import reduced, resized, shrunk
@@ -23,6 +23,8 @@ BLUR = 0.012  # sigma, as a share of the picture's longer side
 BLUR_SIDE, STREAK_SIDE, RELIEF_SIDE, SHADOW_SIDE = 512, 1024, 2048, 256
 GROWTH = 0.4  # of a pop-up at full strength
 FLOOR = 0.93  # how far down a composed subject stands
+SURVEY_SIDE = 256  # at which a background is looked for
+SCRAPS = 0.02  # of all that shows; less than this off the subject is its fringe, not a background
 
 Result = tuple[Layer, Layer | None]  # colour, and alpha if there is any
 
@@ -69,6 +71,17 @@ class Scene:
             self.small(self.figure.outline, side),
             self.small(self.alpha, side) if self.alpha else None,
         )
+
+    @property
+    def lacks_background(self) -> bool:
+        """Whether the picture's own transparency already hides what is off the subject."""
+        if self.alpha is None:
+            return False
+        seen, subject = (
+            self.small(layer, SURVEY_SIDE)[..., 0] for layer in (self.alpha, self.figure.outline)
+        )
+        off = over_windows(subject, np.maximum) <= FAINT / 255
+        return bool(off.any() and seen[off].sum() < SCRAPS * seen.sum())
 
     def spread(self, picture: np.ndarray, size: Size) -> Layer:
         """A small float picture, at the size and in the sample type of a result."""

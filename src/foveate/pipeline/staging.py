@@ -26,6 +26,22 @@ def staged(scene: Scene, size: Size, options: Options, profile: bytes | None) ->
     return composed(scene, _backdrop(scene, options, profile), effect), None
 
 
+def notes_on(scene: Scene, options: Options) -> tuple[str, ...]:
+    """Why the result will not look as it was asked to."""
+    if options.background == "blur":
+        treatment = "blur"
+    elif options.effect and options.effect.draws_background and not options.is_opaque:
+        treatment = options.effect.name
+    else:
+        return ()
+    if not scene.lacks_background:
+        return ()
+    return (
+        f"its background is transparent, so {treatment} has nothing to work on; "
+        "use the original photo, or compose it onto another first",
+    )
+
+
 def around(box: Rectangle, size: Size, options: Options) -> Rectangle:
     """A plain background goes on past the picture's edge, so that the margin is even."""
     margin = round((options.crop or 0) * max(box.size))
