@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from web.serving import encoded
 
-from foveate.web.names import attachment, plain_name
+from foveate.web.names import attachment, plain_name, unused_name
 
 AWKWARD = {
     'it\'s $(echo a) `b`; c & "d".png': 'it\'s $(echo a) `b`; c & "d"',
@@ -65,3 +65,7 @@ def test_any_name_is_one_part_of_a_path(name):
     (header,) = attachment(plain).values()
     assert header.isascii()
     assert header.isprintable()
+
+
+def test_names_that_differ_only_in_case_or_in_how_an_accent_is_coded_are_kept_apart():
+    assert unused_name("caf\u00e9.png", ["CAFE\u0301.png"]) == "caf\u00e9 (2).png"

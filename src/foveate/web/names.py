@@ -6,6 +6,8 @@ from itertools import count
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
+from foveate.atomic import folded
+
 LONGEST_NAME = 255
 # Control codes, halves of characters, and the marks that reverse text to disguise a suffix.
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -18,10 +20,10 @@ def plain_name(name: str) -> str:
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:
-    """Case is ignored, as many file systems ignore it."""
-    path, folded = PurePosixPath(name), {other.casefold() for other in taken}
+    """Names that many file systems do not tell apart count as the same."""
+    path, used = PurePosixPath(name), set(map(folded, taken))
     names = (name if n == 1 else f"{path.stem} ({n}){path.suffix}" for n in count(1))
-    return next(name for name in names if name.casefold() not in folded)
+    return next(name for name in names if folded(name) not in used)
 
 
 def attachment(name: str) -> dict[str, str]:
