@@ -15,7 +15,8 @@ from foveate.subject._hair import measure_lines
 from foveate.subject.foreground import Colours, relaxed, unmixed
 from foveate.subject.matting import closed_form
 from foveate.subject.planes import FAR, distance_to, outline, scaled
-from foveate.subject.trimap import UNKNOWN, automatic_trimap
+from foveate.subject.trimap import automatic_trimap
+from foveate.subject.trimap_levels import UNKNOWN
 from foveate.upscaling.resampling import blurred
 
 SIDE, RADIUS = 480, 150

@@ -13,8 +13,8 @@ from foveate.layers import Layer, converted
 from foveate.pictures.limits import Limits
 from foveate.pipeline.masks import cleaned, levels_of, opened_mask, sample_of
 from foveate.pipeline.selectors import over_windows
+from foveate.subject.trimap_levels import UNKNOWN
 
-UNKNOWN = 128
 _TINT, _BAND = 40, 2
 _ADVICE = "paint the subject white, the background black, and what is in doubt grey"
 

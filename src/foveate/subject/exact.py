@@ -19,7 +19,7 @@ from foveate.sparse.coding import Coder
 from foveate.sparse.grouped import GroupedCodes, grouped_lasso
 from foveate.subject.matting import closed_form
 from foveate.subject.planes import scaled
-from foveate.subject.trimap import UNKNOWN
+from foveate.subject.trimap_levels import UNKNOWN
 from foveate.upscaling.patches import Patches, luma_of
 from foveate.upscaling.resizing import shrunk
 

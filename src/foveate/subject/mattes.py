@@ -12,7 +12,7 @@ from foveate.subject.matting import closed_form
 from foveate.subject.planes import packed
 from foveate.subject.sketches import ALONE, Sketch
 from foveate.subject.snapping import snapped
-from foveate.subject.trimap import UNKNOWN, known_and_unknown
+from foveate.subject.trimap_levels import UNKNOWN, known_and_unknown
 from foveate.upscaling.resampling import BILINEAR
 from foveate.upscaling.resizing import reduced
 

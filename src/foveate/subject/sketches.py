@@ -14,7 +14,7 @@ from foveate.subject.foreground import Colours, halved, relaxed, unmixed
 from foveate.subject.matting import Fit, solved
 from foveate.subject.planes import outline, packed
 from foveate.subject.tiles import tiled
-from foveate.subject.trimap import UNKNOWN, known_and_unknown
+from foveate.subject.trimap_levels import UNKNOWN, known_and_unknown
 from foveate.upscaling.resampling import BICUBIC, BILINEAR, Filter, Taps, resample, taps
 
 MARGIN = 12

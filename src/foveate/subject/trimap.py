@@ -7,8 +7,8 @@ import numpy as np
 from foveate.subject.hair import Hair, find_hair
 from foveate.subject.palettes import with_colour_evidence
 from foveate.subject.planes import distance_to, outline, packed, scaled
+from foveate.subject.trimap_levels import UNKNOWN, known_and_unknown
 
-UNKNOWN = 128
 SIDE = 384  # of the copy on which the trimap is made; at most half the picture's
 SURE = 0.98  # the probability, of subject or of background, that is taken as known
 NARROW = 0.015  # the band's least reach from the outline, as a share of the longer side
@@ -43,9 +43,3 @@ def automatic_trimap(picture: np.ndarray, probability: np.ndarray) -> np.ndarray
     small = np.where(doubt.unknown, np.uint8(UNKNOWN), (doubt.probability > 0.5) * np.uint8(255))
     large = scaled(small, *probability.shape)
     return np.where(known_and_unknown(large)[1], np.uint8(UNKNOWN), large)
-
-
-def known_and_unknown(trimap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of what is surely the subject, and of what is in doubt."""
-    subject = trimap == 255
-    return subject, (trimap > 0) & ~subject
