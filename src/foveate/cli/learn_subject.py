@@ -7,7 +7,8 @@ from click import Choice, argument, command, option
 from foveate.cli.console import print_path, say, showing_progress
 from foveate.cli.learning import check_model_target, learning_flags, training_pictures
 from foveate.compute.workers import Workers, available_cores
-from foveate.errors import OptionError, naming
+from foveate.errors import OptionError
+from foveate.pipeline.options import SOLVERS
 
 MOST_EXAMPLES = 300  # their descriptors take half a gigabyte
 
@@ -18,7 +19,7 @@ MOST_EXAMPLES = 300  # their descriptors take half a gigabyte
 @learning_flags
 @option(
     "--solver",
-    type=Choice(["unrolled", "exact"]),
+    type=Choice(SOLVERS),
     default="unrolled",
     show_default=True,
     help="exact works offline, and also learns to enlarge the subject x3; it is less accurate.",
@@ -50,11 +51,12 @@ def subject(
     paths, others = training_pictures(images), [] if without is None else training_pictures(without)
     from foveate.models.classes import CLASSES, check_name
     from foveate.models.file import write_model
-    from foveate.pipeline.mask_folders import mask_for, without_companions
+    from foveate.pipeline.mask_folders import without_companions
     from foveate.subject.descriptors import describe
     from foveate.training.class_examples import read_examples, read_unmasked
     from foveate.training.classes import learn_class
     from foveate.training.exact_classes import learn_exact_class
+    from foveate.training.masked import check_masks
 
     paths = without_companions(_unless_masks(paths, masks.resolve(), Path(images).resolve()))
     check_name(name := out.stem if name is None else name)
@@ -66,9 +68,7 @@ def subject(
     if len(paths) > MOST_EXAMPLES:
         paths = paths[:: -(-len(paths) // MOST_EXAMPLES)]
         say(f"Using {len(paths)} of the pictures, evenly spread.")
-    for path in paths:
-        with naming(path):
-            mask_for(path, masks)
+    check_masks(paths, masks)
     training = f"pictures from the folder {Path(images).resolve().name!r}"
     with showing_progress("Learning") as progress:
         workers = Workers(threads or available_cores(), progress)

@@ -19,15 +19,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from foveate.compute.workers import Workers
-from foveate.errors import PictureError, naming
+from foveate.errors import PictureError
 from foveate.evaluation.masks import MaskScore
 from foveate.models.head import CELL, HeadModel, HeadSize
-from foveate.pipeline.mask_folders import mask_for
 from foveate.subject.descriptors import MEAN, SPREAD, describe
 from foveate.subject.head_twin import cell_codes, drawn, sketched
 from foveate.subject.salient import one_look
 from foveate.training.descent import orthogonalised
-from foveate.training.masked import masked_pictures
+from foveate.training.masked import check_masks, masked_pictures
 from foveate.training.scenes import View, stored_views
 
 SIZE = HeadSize(128, 2, 16)
@@ -49,9 +48,7 @@ def learn_head(
     paths: list[Path], masks: Path, *, views: int, passes: int, seed: int, workers: Workers
 ) -> LearntHead:
     """From pictures, and a folder of masks with their names. Views are of each picture in turn."""
-    for path in paths:
-        with naming(path):
-            mask_for(path, masks)
+    check_masks(paths, masks)
     random = np.random.default_rng(seed)
     others = [paths[index] for index in random.permutation(len(paths)) if index % HELD_OUT]
     tests = list(masked_pictures(paths[::HELD_OUT], masks))

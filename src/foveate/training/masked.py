@@ -22,6 +22,13 @@ SIDE = 640  # the head sees no more than this
 log = logging.getLogger(__name__)
 
 
+def check_masks(paths: list[Path], masks: Path) -> None:
+    """That each picture has one in the folder, before any slow work."""
+    for path in paths:
+        with naming(path):
+            mask_for(path, masks)
+
+
 def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
     """Each as uint8 [height, width, 4]: RGB, and the mask of the same name in a folder.
 
