@@ -146,7 +146,8 @@ def _enlargements(
     as_json: bool,
 ) -> int:
     from foveate.evaluation.degrading import named_degradation
-    from foveate.evaluation.protocol import make_pair, mean_scores, score_pair, warm_up
+    from foveate.evaluation.protocol import make_pair, mean_scores, score_pair
+    from foveate.pipeline.plan import warm_up
 
     scale = round(options.factor)
     degradation = named_degradation(reduction, scale, jpeg)

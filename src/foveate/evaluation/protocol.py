@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from foveate.compute.workers import Workers
-from foveate.errors import NoSubjectError, PictureError, naming
+from foveate.errors import PictureError, naming
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.scores import SSIM_WINDOW, luma, psnr, ssim
 from foveate.geometry import Rectangle
@@ -97,13 +96,6 @@ def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
         seconds, estimate = time.perf_counter() - start, luma(result, scale)
         scores[name] = Score(psnr(estimate, truth), ssim(estimate, truth), seconds)
     return scores
-
-
-def warm_up(options: Options) -> None:
-    """Load the kernels and the models, so that the first picture's time is like the others'."""
-    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
-    with suppress(NoSubjectError):
-        make_plan(Layer.of(noise), options).render()
 
 
 def mean_scores(rows: list[dict[str, Score]]) -> dict[str, Score]:

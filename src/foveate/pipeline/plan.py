@@ -1,13 +1,14 @@
 """The pipeline's two steps: analyse a picture once, then render any rectangle of its result."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
 from foveate.compute.workers import Workers
-from foveate.errors import OptionError
+from foveate.errors import NoSubjectError, OptionError
 from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer
 from foveate.pipeline.assessing import assess
@@ -142,6 +143,13 @@ def make_plan(
         frame.size, result, run.passes if run else [], source.channels * (1 + crowded)
     )
     return Plan(result, run, rows, options.cores, frame, figure, notes)
+
+
+def warm_up(options: Options) -> None:
+    """Load or compile the kernels, and load the models, ahead of the first picture."""
+    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    with suppress(NoSubjectError):
+        make_plan(Layer.of(noise), options).render()
 
 
 def _strip_rows(source: Size, result: Layer, passes: list[Pass], planes: int) -> int:

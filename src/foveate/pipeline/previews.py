@@ -22,7 +22,7 @@ from foveate.pipeline.files import Conversion
 from foveate.pipeline.memo import Memo
 from foveate.pipeline.options import Options
 from foveate.pipeline.output import Output
-from foveate.pipeline.plan import Plan, Progress, make_plan
+from foveate.pipeline.plan import Plan, Progress
 from foveate.pipeline.subjects import SIDE, Sight, Subject, find_in
 from foveate.upscaling.resampling import BILINEAR, LANCZOS
 from foveate.upscaling.resizing import STRIP_PIXELS, resized
@@ -169,12 +169,6 @@ class Preview:
         if not recipe.strokes:
             _ = subject.corrector.pieces  # ahead of the first stroke
         return self._plan(recipe, matte=True).result
-
-
-def warm_up() -> None:
-    """Load the solver, or compile it, while the user is still choosing a picture."""
-    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
-    make_plan(Layer.of(noise), Options(1.5)).render()
 
 
 def _sampled(layer: Layer, size: Size, area: Rectangle, workers: Workers) -> np.ndarray:

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 import uvicorn
 
 from foveate.errors import FoveateError, OptionError
-from foveate.pipeline.previews import warm_up
+from foveate.pipeline.options import Options
+from foveate.pipeline.plan import warm_up
 from foveate.web.app import make_app
 from foveate.web.bounds import Bounds
 from foveate.web.guards import is_loopback
@@ -25,7 +26,7 @@ def serve(
     _check_token(host, token)
     with _listening(host, port) as listener, TemporaryDirectory(prefix="foveate-") as folder:
         app = make_app(Path(folder), bounds, token=token, shared=not is_loopback(host))
-        app.state.stores.views.add(lambda _: warm_up())
+        app.state.stores.views.add(lambda _: warm_up(Options(1.5)))
         config = uvicorn.Config(
             app,
             ws="none",
