@@ -3,7 +3,8 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
@@ -92,3 +93,14 @@ def python(*arguments: object) -> tuple[float, float]:
     """The seconds and peak megabytes of a new interpreter."""
     seconds, peak = map(float, printed(*arguments)[-1].split())
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+@contextmanager
+def serving() -> Iterator[tuple[str, int]]:
+    """The address, which ends in a slash, and the process id of a new `foveate serve`."""
+    command = [sys.executable, "-m", "foveate", "serve", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip(), server.pid
+        finally:
+            server.terminate()

@@ -1,8 +1,6 @@
 """The page, through a real browser, and its server under load."""
 
 import shutil
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -19,7 +17,7 @@ import numpy as np
 import psutil
 from PIL import Image, ImageFilter
 
-from benchmarks.measuring import ROUNDS, Bench
+from benchmarks.measuring import ROUNDS, Bench, serving
 
 WINDOW = {"width": 1440, "height": 900}
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -45,7 +43,7 @@ _CLOCK = """() => {
 
 def reacting(bench: Bench) -> None:
     """Seconds until a change shows in a 12-megapixel photo: the median, and the worst."""
-    with _serving() as (address, _), _browsing(address) as page:
+    with serving() as (address, _), _browsing(address) as page:
 
         def report(title: str, acts: list[Callable[[], object]], until: str = "shown") -> None:
             times = [_timed(page, act, until) for act in acts]
@@ -84,7 +82,7 @@ def reacting(bench: Bench) -> None:
 def by_size(bench: Bench) -> None:
     """Seconds from picking a JPEG to its first view and its exact view, and to save it at x2."""
     for width, height in ((160, 120), (1155, 866), (4000, 3000)):
-        with _serving() as (address, server), _browsing(address) as page:
+        with serving() as (address, pid), _browsing(address) as page:
             _warm_up(page, bench, subject=False)
             pick = partial(page.set_input_files, "#picker", _photo(bench, width, height))
             exact, shown = _timed(page, pick, "exact"), page.evaluate("clock.shown") / 1000
@@ -92,7 +90,7 @@ def by_size(bench: Bench) -> None:
             with page.expect_download() as download:
                 page.click("#save")
                 while not download.is_done():
-                    peak = max(peak, _megabytes(server))
+                    peak = max(peak, _megabytes(pid))
                     page.wait_for_timeout(20)
             download.value.path()
             print(
@@ -104,7 +102,7 @@ def by_size(bench: Bench) -> None:
 def under_load(bench: Bench) -> None:
     """Twenty clients for a minute upload, look, change settings and save, as fast as they may."""
     files = [_photo(bench, *size).read_bytes() for size in ((400, 300), (1155, 866), (4000, 3000))]
-    with _serving() as (address, server), ThreadPoolExecutor(CLIENTS) as pool:
+    with serving() as (address, pid), ThreadPoolExecutor(CLIENTS) as pool:
         warming = f"{address}api/upscale?subject=auto&background=blur"
         httpx.post(warming, content=files[1], timeout=600, trust_env=False).raise_for_status()
         start, memory = time.monotonic(), [0.0] * 4
@@ -114,7 +112,7 @@ def under_load(bench: Bench) -> None:
         ]
         while not all(client.done() for client in clients):
             quarter = min(int(4 * (time.monotonic() - start) / SECONDS), 3)
-            memory[quarter] = max(memory[quarter], _megabytes(server))
+            memory[quarter] = max(memory[quarter], _megabytes(pid))
             time.sleep(0.05)
     answers = [answer for client in clients for answer in client.result()]
     counts = Counter(status for status, _ in answers)
@@ -163,16 +161,6 @@ def _photo(bench: Bench, width: int, height: int) -> Path:
     scene = np.array(Image.fromarray(bench.originals[0]).resize((width, height)), np.int16)
     Image.fromarray((scene + mosaic - smooth).clip(0, 255).astype(np.uint8)).save(path, quality=92)
     return path
-
-
-@contextmanager
-def _serving() -> Iterator[tuple[str, psutil.Process]]:
-    command = [sys.executable, "-m", "foveate", "serve", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip(), psutil.Process(server.pid)
-        finally:
-            server.terminate()
 
 
 @contextmanager
@@ -233,5 +221,5 @@ def _stroke(page: Any, index: int) -> None:
     page.mouse.up()
 
 
-def _megabytes(server: psutil.Process) -> float:
-    return server.memory_info().rss / 1e6
+def _megabytes(pid: int) -> float:
+    return psutil.Process(pid).memory_info().rss / 1e6

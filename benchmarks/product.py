@@ -1,11 +1,7 @@
 """Every feature through the library, the command and the page, at three sizes."""
 
 import json
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -13,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 import skimage
 from PIL import Image, ImageOps
 
-from benchmarks.measuring import Bench, printed, python
+from benchmarks.measuring import Bench, printed, python, serving
 
 SIZES = {"thumbnail": 0.03, "1 MP": 1, "12 MP": 12}
 FEATURES: dict[str, dict] = {
@@ -37,7 +33,7 @@ STAGES = ("read", "find", "plan", "render", "write")
 def every_feature(bench: Bench) -> None:
     """seconds (and peak megabytes) for each feature, by stage and by interface"""
     print(f"  {'':20}" + "".join(f"{name:>13}" for name in (*STAGES, "library", "command", "page")))
-    with _served() as address:
+    with serving() as (address, _):
         for label, megapixels in SIZES.items():
             source = _photo(bench, megapixels)
             for name, settings in FEATURES.items():
@@ -73,23 +69,13 @@ def _arguments(source: Path, settings: dict) -> list[object]:
     return [*words, source, "--overwrite", *(f"--{flag}={value}" for flag, value in flags.items())]
 
 
-@contextmanager
-def _served() -> Iterator[str]:
-    command = [sys.executable, "-m", "foveate", "serve", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            yield server.stdout.readline().decode().strip().rstrip("/")
-        finally:
-            server.terminate()
-
-
 def _page(address: str, source: Path, settings: dict) -> str:
     """Upload, work and download in one call. That call has neither the exact solver nor compose."""
     if settings.keys() & {"solver", "onto"}:
         return "-"
     if settings.get("task"):
         settings = {"scale": 1, "subject": "auto", "background": "transparent"}
-    url, start = f"{address}/api/upscale?{urlencode(settings)}", time.perf_counter()
+    url, start = f"{address}api/upscale?{urlencode(settings)}", time.perf_counter()
     with build_opener(ProxyHandler({})).open(url, source.read_bytes()) as response:
         response.read()
     return f"{time.perf_counter() - start:.2f}"
