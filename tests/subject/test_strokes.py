@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from foveate import OptionError
 from foveate.evaluation.masks import iou
 from foveate.subject.descriptors import Descriptors
-from foveate.subject.strokes import Corrector, Stroke, corrected
+from foveate.subject.strokes import Corrector, Stroke
 
 WIDTH, HEIGHT = 128, 64
 LEFT, MIDDLE, RIGHT = (np.roll(disc(WIDTH, HEIGHT, 16) > 0.5, x, 1) for x in (-42, 0, 42))
@@ -44,12 +44,14 @@ strokes = st.builds(
     ],
 )
 def test_a_short_stroke_changes_the_whole_thing_under_it_and_no_other(found, stroke, wanted):
-    assert iou(corrected(*scene(found), [stroke]), wanted) > 0.9  # a pixel off all round is 0.88
+    assert (
+        iou(Corrector(*scene(found)).corrected([stroke]), wanted) > 0.9
+    )  # a pixel off all round is 0.88
 
 
 @given(st.lists(strokes, min_size=1, max_size=3))
 def test_pixels_obey_the_last_stroke_over_them(drawn):
-    result, later = corrected(*scene(MIDDLE), drawn), np.zeros((HEIGHT, WIDTH), bool)
+    result, later = Corrector(*scene(MIDDLE)).corrected(drawn), np.zeros((HEIGHT, WIDTH), bool)
     assert result.dtype == np.float32
     assert 0 <= result.min() <= result.max() <= 1
     for stroke in reversed(drawn):
@@ -68,7 +70,7 @@ def test_undoing_and_redrawing_give_what_a_fresh_start_does():
     )
     corrector = Corrector(*parts)
     for drawn in ([a, b], [a], [a, c], [b, c], [b, c, a], []):
-        assert np.array_equal(corrector.corrected(drawn), corrected(*parts, drawn))
+        assert np.array_equal(corrector.corrected(drawn), Corrector(*parts).corrected(drawn))
     assert np.array_equal(corrector.corrected([]), scene(MIDDLE)[2])
 
 
@@ -83,7 +85,7 @@ def test_a_stroke_covers_what_is_within_its_radius_of_its_line():
 @pytest.mark.parametrize("size", [(1, 1), (2, 900), (1024, 1)])
 def test_pictures_of_any_shape_can_be_brushed(size):
     flat = np.zeros((*size, 3), np.uint8), Descriptors(np.ones((1, 8, 8, 384), "f4"))
-    result = corrected(*flat, np.zeros(size, "f4"), [Stroke(True, [(1, 1)], 1e-5)])
+    result = Corrector(*flat, np.zeros(size, "f4")).corrected([Stroke(True, [(1, 1)], 1e-5)])
     assert np.isfinite(result).all()
     assert result[-1, -1] == 1
 

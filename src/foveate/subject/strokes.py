@@ -130,13 +130,3 @@ class Corrector:
             kept * (1 - change),
             added + change * (stroke.keep - added),
         )
-
-
-def corrected(
-    picture: np.ndarray,
-    descriptors: Descriptors,
-    probability: np.ndarray,
-    strokes: Sequence[Stroke],
-) -> np.ndarray:
-    """float32 [h, w], which is 0 or 1 under each stroke. For many calls, keep a Corrector."""
-    return Corrector(picture, descriptors, probability).corrected(strokes)
