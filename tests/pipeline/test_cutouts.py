@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import pyvips
@@ -21,6 +23,7 @@ import foveate
 from foveate.compute.workers import Workers
 from foveate.geometry import Rectangle
 from foveate.layers import Layer
+from foveate.pipeline import masks
 from foveate.pipeline.subjects import Sight, Subject
 
 PICTURE, ALPHA = ball_on_grass()
@@ -130,6 +133,21 @@ def test_a_frame_with_no_subject_is_all_background(tmp_path, monkeypatch):
     assert [np.array(frame)[45, 60, 3] for frame in ImageSequence.Iterator(result)] == [255, 0]
     with pytest.raises(foveate.NoSubjectError):
         foveate.upscale_file(saved(tmp_path / "b.png", black), task="cutout")
+
+
+@pytest.mark.parametrize("role", ["mask", "trimap"])
+def test_a_mask_is_decoded_once_for_all_frames(tmp_path, monkeypatch, role):
+    reader = Mock(wraps=masks.read_still)
+    monkeypatch.setattr(masks, "read_still", reader)
+    later = [Image.fromarray(PICTURE // divisor) for divisor in (2, 3)]
+    source = saved(tmp_path / "a.png", PICTURE, save_all=True, append_images=later)
+    result = foveate.upscale_file(
+        source, task="cutout", **{role: saved(tmp_path / "m.png", TRIMAP)}
+    )
+    assert [np.array(frame)[0, 0, 3] for frame in ImageSequence.Iterator(Image.open(result))] == [
+        0
+    ] * 3
+    assert reader.call_count == 1
 
 
 def test_an_all_white_trimap_keeps_everything():

@@ -40,7 +40,7 @@ def score_subject(path: Path, truths: Path, options: Options) -> tuple[MaskScore
         start = time.perf_counter()
         try:
             if options.mask is not None:
-                alpha = _alpha(read_mask(options.mask, size, options.limits), size)
+                alpha = _alpha(read_mask(options.mask, size, options.limits).layer, size)
             else:
                 plan = make_plan(given.layer, replace(options, task="matte"), profile=given.profile)
                 alpha = converted(plan.render()[..., 0], np.float32)

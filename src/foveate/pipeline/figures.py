@@ -1,16 +1,17 @@
 """The subject as a thing to place: from a mask, a trimap or a search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.errors import NoSubjectError
-from foveate.geometry import Rectangle
+from foveate.geometry import Rectangle, Size
 from foveate.layers import Layer, converted
-from foveate.pipeline.masks import is_hard, read_mask
+from foveate.pipeline.masks import Mask, read_mask
 from foveate.pipeline.options import Options
 from foveate.pipeline.subjects import SIDE, Subject, find
 from foveate.pipeline.transparency import split
@@ -59,26 +60,38 @@ class Figure:
         )
 
 
-def figure_in(source: Layer, options: Options, profile: bytes | None) -> Figure | None:
+class Markings:
+    """The options' mask or trimap, which is read once for all the frames of one size."""
+
+    def __init__(self, options: Options) -> None:
+        self.mask: Callable[[Size], Mask] = lru_cache(1)(
+            lambda size: read_mask(options.mask, size, options.limits)
+        )
+        self.trimap: Callable[[Size], Layer] = lru_cache(1)(
+            lambda size: read_trimap(options.trimap, size, options.limits)
+        )
+
+
+def figure_in(
+    source: Layer, options: Options, profile: bytes | None, markings: Markings
+) -> Figure | None:
     """None if the options name no subject."""
     colour, workers = split(source)[0], Workers(options.cores)
     if options.subject is not None:
         subject = find(source, options, profile)
         return _already_cut_out(source, subject) or _matted(subject.matte(source, workers), subject)
     if options.trimap is not None:
-        return _from_trimap(
-            colour, read_trimap(options.trimap, source.size, options.limits), workers
-        )
+        return _from_trimap(colour, markings.trimap(source.size), workers)
     if options.mask is None:
         return None
-    mask = read_mask(options.mask, source.size, options.limits)
-    if options.hides_background and not is_hard(mask):
+    mask = markings.mask(source.size)
+    if options.hides_background and not mask.is_hard:
         from foveate.subject.mattes import from_alpha
 
-        colour = from_alpha(colour, resized(mask, source.size, BILINEAR), workers).colour
+        colour = from_alpha(colour, resized(mask.layer, source.size, BILINEAR), workers).colour
     elif options.task != "upscale" or options.effect:
-        return _from_trimap(colour, along_the_edge(mask), workers)
-    return Figure(colour, mask, mask)
+        return _from_trimap(colour, along_the_edge(mask.layer), workers)
+    return Figure(colour, mask.layer, mask.layer)
 
 
 def _from_trimap(colour: Layer, trimap: Layer, workers: Workers) -> Figure:

@@ -29,6 +29,7 @@ from foveate.pictures.reading import open_picture
 from foveate.pictures.writing import LONGEST_JPEG_XMP, write
 from foveate.pipeline.assessing import assess
 from foveate.pipeline.checks import Colour, parse_colour
+from foveate.pipeline.figures import Markings
 from foveate.pipeline.inputs import read_given
 from foveate.pipeline.mask_folders import with_masks_for
 from foveate.pipeline.options import Options, taken
@@ -117,6 +118,10 @@ class Conversion:
         layers = (frame.layer for frame in self.picture.frames())
         return assess(layers, len(self.picture.sizes), self.options)
 
+    @cached_property
+    def _markings(self) -> Markings:
+        return Markings(self.options)
+
     def plan(self, frame: Frame, *, solve: bool = True) -> Plan:
         """For one of `picture.frames(rgb=self.rgb)`."""
         return make_plan(
@@ -126,6 +131,7 @@ class Conversion:
             profile=frame.metadata.profile,
             flatten=self._flatten,
             damage=self._shared_damage,
+            markings=self._markings,
             solve=solve,
         )
 

@@ -3,7 +3,7 @@
 import os
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,22 +21,38 @@ _MID_GREY = range(116, 141)  # MSRC marks unlabelled scenery 128
 _ADVICE = "paint the subject white and the rest black"
 
 
-def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
-    """One uint8 channel, 255 on the subject. It has the picture's shape, but maybe not its size."""
+class Mask(NamedTuple):
+    layer: Layer  # one uint8 channel, 255 on the subject; of the picture's shape, but any size
+    levels: list[int]  # as `levels_of` gives them
+
+    @staticmethod
+    def of(layer: Layer, levels: list[int], *, lossy: bool) -> "Mask":
+        """Cleaned. It is scanned again only if that changes it."""
+        clean = cleaned(layer, levels, lossy=lossy)
+        return Mask(clean, levels if clean is layer else levels_of(clean))
+
+    @property
+    def is_hard(self) -> bool:
+        return set(self.levels) <= {0, 255}
+
+
+def read_mask(mask: Any, size: Size, limits: Limits) -> Mask:
+    """From a file, array or Pillow image, for a picture of this size."""
     from_file = isinstance(mask, str | os.PathLike)
     with naming(f"the mask {mask}" if from_file else "the mask"):
         layer, lossy = opened_mask(mask, size, limits)
         if layer.has_alpha:
             alpha = layer.mapped(lambda pixels: converted(pixels[..., -1:], np.uint8))
             if (levels := levels_of(alpha))[0] < 128 and not _is_painted_over(sample_of(layer)):
-                return cleaned(alpha, levels, lossy=False)
+                return Mask.of(alpha, levels, lossy=False)
         grey = _across_colours(layer, np.maximum)
         levels = levels_of(grey)
         all_true = levels == [1] and not from_file
         if all_true or (
             len(levels) == 2 and levels[0] == 0 and (levels[1] == 1 or layer.colours == 3)
         ):
-            return grey.mapped(lambda pixels: (pixels > 0) * np.uint8(255))  # a label on black
+            label = grey.mapped(lambda pixels: (pixels > 0) * np.uint8(255))  # on black
+            return Mask(label, [255 * (level > 0) for level in levels])
         if (
             layer.colours == 3
             and levels_of(_across_colours(layer, np.minimum))[0] < levels[0] - _LOSSY_NOISE
@@ -46,14 +62,14 @@ def read_mask(mask: Any, size: Size, limits: Limits) -> Layer:
             raise PictureError(f"looks like a photo, and has no transparency; {_ADVICE}")
         if from_file and 0 < levels[-1] <= 128 + 64 * (len(levels) == 1):
             raise PictureError(f"has no white in it; {_ADVICE}")
-        return cleaned(grey, levels, lossy=lossy)
+        return Mask.of(grey, levels, lossy=lossy)
 
 
 def read_true_mask(path: Path, size: Size, limits: Limits) -> Layer:
     """One to score against or learn from. If its only greys are mid-grey, those are background."""
-    mask = read_mask(path, size, limits)
+    mask, levels = read_mask(path, size, limits)
     labels = (0, *_MID_GREY, 255)
-    if set(levels_of(mask)) <= set(labels) and np.isin(mask.whole(), labels).all():
+    if set(levels) <= set(labels) and np.isin(mask.whole(), labels).all():
         return mask.mapped(lambda pixels: marks_subject(pixels) * np.uint8(255))
     return mask
 
@@ -69,10 +85,6 @@ def opened_mask(mask: Any, size: Size, limits: Limits) -> tuple[Layer, bool]:
     given = read_still(Path(mask), limits) if from_file else take(_with_range(mask))
     _check_shape(given.layer.size, size)
     return given.layer, given.lossy
-
-
-def is_hard(mask: Layer) -> bool:
-    return set(levels_of(mask)) <= {0, 255}
 
 
 def sample_of(layer: Layer) -> np.ndarray:

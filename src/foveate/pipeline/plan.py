@@ -14,7 +14,7 @@ from foveate.layers import Layer
 from foveate.pipeline.assessing import assess
 from foveate.pipeline.checks import Colour
 from foveate.pipeline.enlarging import Pass
-from foveate.pipeline.figures import Figure, figure_in
+from foveate.pipeline.figures import Figure, Markings, figure_in
 from foveate.pipeline.options import Options
 from foveate.pipeline.passes import Enlarger, Run
 from foveate.pipeline.scenes import Scene
@@ -109,18 +109,21 @@ def make_plan(
     profile: bytes | None = None,
     flatten: Colour | None = None,
     damage: Damage | None = None,
+    markings: Markings | None = None,
     solve: bool = True,
 ) -> Plan:
     """`quantiser` and `profile` are the file's; with `flatten`, transparency shows that colour.
 
-    Without `solve` it is a quick draft, which is only resampled.
+    Frames share their `damage` and `markings`. Without `solve` it is a quick draft, which is
+    only resampled.
     """
     size, workers = options.result_size(source.size), Workers(options.cores)
     options.limits.check_output([size] if options.is_sized_by_source else [])
     enlarger = Enlarger(options, lambda: damage or assess([source], 1, options, quantiser), solve)
     staying = enlarger.solves(source.size, size) or not options.is_sized_by_source
     pixels = source if staying else halved_towards(source, size)
-    figure, frame = figure_in(pixels, options, profile), source.size.rectangle
+    figure = figure_in(pixels, options, profile, markings or Markings(options))
+    frame = source.size.rectangle
     colour, alpha = split(pixels)
     notes: tuple[str, ...] = ()
 
