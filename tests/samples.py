@@ -12,6 +12,7 @@ from PIL import Image, ImageCms
 
 from foveate.evaluation.protocol import enlarged, luma_psnr, make_pair
 from foveate.models import UnrolledModel
+from foveate.models.foresight import Foresight
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -40,6 +41,19 @@ def random_model(scale=2, atoms=16, steps=3, seed=0):
         thresholds=normal(0, 0.1, (steps + 1, atoms)),
         response=normal(0, 0.1, (steps + 1, atoms, 3)),
         decoder=normal(0, 0.05 / atoms**0.5, (3 * scale**2, atoms, 3, 3)),
+    )
+
+
+def random_foresight(*exits, seed=0):
+    """Its errors are of the size that makes `photo` use many exits."""
+    normal = np.random.default_rng(seed).normal
+    probes = normal(0, 1, (16, 3, 3))
+    return Foresight(
+        exits=exits,
+        probes=probes - probes.mean((1, 2), keepdims=True),
+        layers=normal(0, 0.14, (3, 16, 16, 3, 3)),
+        biases=normal(0, 0.1, (3, 16)) - [[0], [0], [1.7]],
+        response=normal(0, 0.2, (3, 16, 4)),
     )
 
 

@@ -25,11 +25,33 @@ def block_depth(luma, steps, tolerance, jpeg):
     return np.minimum(np.floor(energy / max(tolerance, 1e-6)), steps)
 
 
+def foreseen_logs(luma, foresight, damage):
+    rows, columns = (side // 4 for side in luma.shape)
+    answers = abs(correlate(luma[..., None], foresight.probes[:, None], "edge"))
+    features = (1 + answers.reshape(rows, 4, columns, 4, -1).mean((1, 3))) ** 0.25 - 1
+    biases = foresight.biases + foresight.response @ np.array(damage, float)
+    for filters, bias in zip(foresight.layers, biases, strict=True):
+        features = correlate(np.maximum(features, 0), filters) + bias
+    return features
+
+
+def foreseen_depth(luma, foresight, price, damage):
+    errors = np.exp(foreseen_logs(luma, foresight, damage))[..., : len(foresight.exits)]
+    windows = sliding_window_view(np.pad(errors[..., -1], 8, constant_values=np.nan), (17, 17))
+    step = price / 100 * (np.nanmean(windows, (2, 3)) + 10)
+    errors[..., -1] = 0
+    return foresight.exits[(errors + step[..., None] * foresight.exits).argmin(2)]
+
+
 def upscale(rgb, model, tolerance=0.0, damage=(0, 0, 0, 0)):
     """RGB in 0..1 to RGB in 0..1."""
     height, width, scale = *rgb.shape[:2], model.scale
     x = np.pad((rgb - 0.5) @ YCBCR.T, ((0, -height % 4), (0, -width % 4), (0, 0)), "edge")
-    depth = block_depth(x[..., 0] * 255, model.steps, tolerance / model.appetite[0], damage[0])
+    luma, appetite = x[..., 0] * 255, model.appetite[0]
+    if model.foresight:
+        depth = foreseen_depth(luma, model.foresight, tolerance**0.5 / appetite, damage)
+    else:
+        depth = block_depth(luma, model.steps, tolerance / appetite, damage[0])
     depth = depth.repeat(4, 0).repeat(4, 1)
     thresholds = model.thresholds + model.response @ np.array(damage, float)
 
@@ -41,7 +63,8 @@ def upscale(rgb, model, tolerance=0.0, damage=(0, 0, 0, 0)):
         b = b + model.feedback[k - 1] * u
         z = np.where(depth[..., None] >= k, stepped, z)
 
-    detail = correlate(z, model.decoder).reshape(*x.shape, scale, scale).transpose(0, 3, 1, 4, 2)
+    detail = correlate(z, model.decoder) * (depth[..., None] >= 0)
+    detail = detail.reshape(*x.shape, scale, scale).transpose(0, 3, 1, 4, 2)
     size = (x.shape[1] * scale, x.shape[0] * scale)
     out = pillow_resize(x, size) + detail.reshape(size[1], size[0], 3)
     return (out @ np.linalg.inv(YCBCR).T + 0.5).clip(0, 1)[: height * scale, : width * scale]

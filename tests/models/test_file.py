@@ -29,9 +29,9 @@ def test_a_file_of_format_version_1_still_opens():
     assert hashlib.sha256(model.decoder.tobytes()).hexdigest().startswith("8d7d055e7ded7a5b")
 
 
-@pytest.mark.parametrize("name", ["dictionaries", "exact_class", "class"])
-def test_the_other_kinds_of_format_version_1_open_whole(name):
-    path = Path(__file__).parent / f"version_1_{name}.safetensors"
+@pytest.mark.parametrize("name", ["1_dictionaries", "1_exact_class", "1_class", "2"])
+def test_the_other_released_kinds_and_versions_open_whole(name):
+    path = Path(__file__).parent / f"version_{name}.safetensors"
     model, stored = foveate.load_model(path), load_file(path)
     assert json.loads(safe_open(path, "numpy").metadata()["settings"]) == model.settings()
     assert model.training == "random numbers"
@@ -48,7 +48,7 @@ def test_bundled_models_say_what_they_were_trained_on(scale):
 @pytest.mark.parametrize(
     ("metadata", "arrays", "complaint"),
     [
-        ({"format_version": "2"}, {}, "upgrade Foveate"),
+        ({"format_version": "3"}, {}, "upgrade Foveate"),
         ({"format": "pt"}, {}, "not a Foveate model"),
         ({"kind": "subject"}, {}, "of kind 'subject'"),
         ({}, {"encoder": np.zeros((20, 3, 3, 3))}, "multiple of 16"),

@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import twin
-from samples import difference, photo, random_model
+from samples import difference, photo, random_foresight, random_model
 
-from foveate.training.crops import Crops, tilted
+from foveate.training.crops import Crops
 from foveate.training.examples import Examples
 from foveate.training.shaping import with_atoms, with_steps
-from foveate.training.streets import SIDE, street
 
 
 @pytest.fixture
@@ -42,16 +41,9 @@ def test_steps_are_repeated_or_left_out_with_their_thresholds(steps, kept):
     assert np.array_equal(changed.thresholds[1:], model.thresholds[1:][kept])
 
 
-@pytest.mark.parametrize("shape", [(200, 200), (90, 400), (400, 90)])
-def test_a_tilted_copy_has_no_empty_corners(random, shape):
-    for _ in range(20):
-        assert tilted(np.full((*shape, 3), 200, np.uint8), random).min() > 190
-
-
-def test_a_street_has_detail_that_its_photos_lack(random):
-    picture = street([np.full((80, 80, 3), 120, np.uint8)], random)
-    assert (picture.shape, picture.dtype) == ((SIDE, SIDE, 3), np.uint8)
-    assert np.mean(abs(np.diff(picture.astype(int), axis=1)) > 4) > 0.05
+def test_other_steps_lose_the_foresight_since_its_exits_are_gone():
+    model = replace(random_model(steps=4), foresight=random_foresight(0, 4))
+    assert with_steps(model, 6).foresight is None
 
 
 def test_examples_say_what_was_done_to_them(random):

@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 import pytest
 import skimage.data
-from samples import difference, disc, files_in, photo, random_model, run, saved
+from samples import difference, disc, files_in, photo, random_foresight, random_model, run, saved
 
 import foveate
 from foveate.compute.workers import Workers
@@ -30,6 +30,7 @@ SMALL = Lesson(minutes=10, start="nothing", atoms=16, steps=2)
         {"scale": 4, "sharpness": -0.4},
         {"mask": disc(101, 30, 12)},
         {"model": random_model(5, 32, 1)},
+        {"model": replace(random_model(), foresight=random_foresight(-1, 0, 1, 3))},
     ],
 )
 def test_the_torch_definition_agrees_with_the_kernel(monkeypatch, settings, channels):

@@ -116,9 +116,10 @@ def test_grey_is_the_luma_of_the_same_picture_in_colour():
 def test_depth_matches_the_twin(size, tolerance):
     picture = photo(*size)
     luma = np.pad(picture @ twin.YCBCR[0], ((0, -size[1] % 4), (0, -size[0] % 4)), "edge")
-    expected = twin.block_depth(luma, 16, tolerance, 0.3)
+    damage = Damage(5)
+    expected = twin.block_depth(luma, 16, tolerance, damage.jpeg)
     assert np.array_equal(
-        block_depth(picture, bundled_model(2), tolerance, 0.3, Workers(2)), expected
+        block_depth(picture, bundled_model(2), tolerance, damage, Workers(2)), expected
     )
 
 

@@ -12,6 +12,7 @@ from foveate.cli.learn_subject import subject
 from foveate.cli.learning import check_model_target, learning_flags, training_pictures
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError, needing_torch
+from foveate.pipeline.options import SOLVERS, TOLERANCES
 
 MOST_UNROLLED_ATOMS = 512
 _FOR_BOTH, _FOR_EXACT = {"scale", "atoms", "seed"}, {"patch", "overlap", "patches", "regions"}
@@ -26,7 +27,7 @@ def learn() -> None:
 @argument("folder")
 @learning_flags
 @option("-s", "--scale", type=IntRange(2, 8), metavar="N", help="[default: 2]")
-@option("--solver", type=Choice(["unrolled", "exact"]), default="unrolled", show_default=True)
+@option("--solver", type=Choice(SOLVERS), default="unrolled", show_default=True)
 @option(
     "--minutes",
     type=FloatRange(0, 1e6),
@@ -51,8 +52,16 @@ def learn() -> None:
     help="How many steps detail calls for.  [default: the start's, or 1]",
 )
 @option(
+    "--exit",
+    "exits",
+    type=IntRange(0),
+    multiple=True,
+    metavar="N",
+    help="A depth at which blocks may stop, by foreseen gain instead of detail. Repeat it.",
+)
+@option(
     "--effort",
-    type=Choice(["fast", "balanced", "best"]),
+    type=Choice(list(TOLERANCES)),
     help="What it will be run at.  [default: any]",
 )
 @option("--distil", is_flag=True, help="Imitate the starting model, which is quicker to learn.")
@@ -77,11 +86,12 @@ def upscaler(
 ) -> None:
     """Adapt the upscaler to pictures like the sharp originals in FOLDER."""
     exact = solver == "exact"
+    flags = {flag.name: flag.opts[0] for flag in get_current_context().command.params}
     for name in [
         name for name in settings if name not in _FOR_BOTH and (name in _FOR_EXACT) != exact
     ]:
         if get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
-            raise OptionError(f"--{name.replace('_', '-')} does not go with --solver {solver}")
+            raise OptionError(f"{flags[name]} does not go with --solver {solver}")
         del settings[name]
     check_model_target(out, overwrite)
     paths = training_pictures(folder)

@@ -140,13 +140,20 @@ def multiply_add(_: Any, first: Any, second: Any, addend: Any) -> Any:
     return _lanes(_lanes, _lanes, _lanes), lambda c, builder, s, args: emit_fma(builder, *args)
 
 
+def _emit_gate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    zero = VECTOR(None)
+    return builder.select(builder.fcmp_ordered(">", args[0], zero), args[-1], zero)
+
+
 @operation
 def relu(_: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        zero = VECTOR(None)
-        return builder.select(builder.fcmp_ordered(">", args[0], zero), args[0], zero)
+    return _lanes(_lanes), _emit_gate
 
-    return _lanes(_lanes), emit
+
+@operation
+def where_positive(_: Any, gate: Any, value: Any) -> Any:
+    """`value` in the lanes where `gate` is positive, and zero in the others."""
+    return _lanes(_lanes, _lanes), _emit_gate
 
 
 def _define(python_operator: Any, instruction: str) -> None:

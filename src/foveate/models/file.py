@@ -14,7 +14,7 @@ from safetensors.numpy import save
 from foveate.atomic import written_atomically
 from foveate.errors import ModelError, naming
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = ("1", "2")
 BUNDLED = Path(__file__).parent / "bundled"
 
 Arrays = dict[str, np.ndarray]
@@ -44,11 +44,18 @@ def as_stored(name: str, array: np.ndarray) -> np.ndarray:
 
 
 def write_arrays(
-    path: Path, kind: str, arrays: Arrays, settings: dict, training: str, *, overwrite: bool
+    path: Path,
+    kind: str,
+    arrays: Arrays,
+    settings: dict,
+    training: str,
+    *,
+    overwrite: bool,
+    version: int = 1,
 ) -> None:
     metadata = {
         "format": "foveate",
-        "format_version": str(FORMAT_VERSION),
+        "format_version": str(version),
         "kind": kind,
         "settings": json.dumps(settings),
         "training": training,
@@ -89,10 +96,9 @@ def _check_kind(metadata: dict[str, str], wanted: tuple[str, ...]) -> None:
     version, kind = metadata.get("format_version"), metadata.get("kind")
     if metadata.get("format") != "foveate":
         raise ModelError("a safetensors file, but not a Foveate model")
-    if version != str(FORMAT_VERSION):
-        raise ModelError(
-            f"its format version is {version!r}, not {FORMAT_VERSION}; upgrade Foveate"
-        )
+    if version not in FORMAT_VERSIONS:
+        known = " or ".join(FORMAT_VERSIONS)
+        raise ModelError(f"its format version is {version!r}, not {known}; upgrade Foveate")
     if kind not in wanted:
         needed = " or ".join(map(repr, wanted))
         raise ModelError(f"is of kind {kind!r}, where one of kind {needed} is needed")
@@ -107,6 +113,7 @@ def write_model(model: Storable, path: str | os.PathLike[str], *, overwrite: boo
         model.settings(),
         model.training,
         overwrite=overwrite,
+        version=getattr(model, "format_version", 1),
     )
 
 

@@ -8,6 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from foveate.errors import ModelError
+from foveate.models.arrays import checked
+from foveate.models.foresight import Foresight
 
 ARRAYS = ("encoder", "inhibition", "thresholds", "response", "decoder")
 OPTIONAL = {
@@ -37,17 +39,16 @@ class UnrolledModel:
     intake: np.ndarray = field(default_factory=_absent, repr=False)  # [steps, atoms]
     feedback: np.ndarray = field(default_factory=_absent, repr=False)  # [steps, atoms]
     appetite: np.ndarray = field(default_factory=_absent, repr=False)  # [1]
+    foresight: Foresight | None = field(default=None, repr=False)  # without it, detail sets depth
 
     def __post_init__(self) -> None:
-        for name in (*ARRAYS, *OPTIONAL):
-            self._keep(name, getattr(self, name))
         atoms, steps, scale = self.atoms, self.steps, self.scale
         if atoms == 0 or atoms % 16:
             raise ModelError(f"the model has {atoms} atoms, which is not a multiple of 16")
         if not 2 <= scale <= MAX_SCALE:
             raise ModelError(f"the model's scale is {scale}, not 2 to {MAX_SCALE}")
-        if self.response.shape == (steps + 1, atoms, 3):
-            self._keep("response", np.pad(self.response, ((0, 0), (0, 0), (0, 1))))
+        if np.shape(self.response) == (steps + 1, atoms, 3):
+            object.__setattr__(self, "response", np.pad(self.response, ((0, 0), (0, 0), (0, 1))))
         shapes = {
             "encoder": (atoms, 3, 3, 3),
             "inhibition": (steps, atoms, atoms, 3, 3),
@@ -59,20 +60,14 @@ class UnrolledModel:
             "appetite": (1,),
         }
         for name, shape in shapes.items():
-            if name in OPTIONAL and not getattr(self, name).size:
-                self._keep(name, np.full(shape, OPTIONAL[name]))
-            array = getattr(self, name)
-            if array.shape != shape:
-                raise ModelError(f"the model's {name} has shape {array.shape}, not {shape}")
-            if not np.isfinite(array).all():
-                raise ModelError(f"the model's {name} holds values that are not finite")
+            values = getattr(self, name)
+            if name in OPTIONAL and not np.size(values):
+                values = np.full(shape, OPTIONAL[name])
+            object.__setattr__(self, name, checked(name, values, shape))
         if self.appetite[0] <= 0:
             raise ModelError("the model's appetite is not positive")
-
-    def _keep(self, name: str, values: np.ndarray) -> None:
-        array = np.array(values, np.float32, order="C", ndmin=1)
-        array.flags.writeable = False  # the solver keeps filters that it derives from them
-        object.__setattr__(self, name, array)
+        if self.foresight and self.foresight.exits[-1] != steps:
+            raise ModelError(f"the model's last exit is not after its {steps} steps")
 
     @property
     def atoms(self) -> int:
@@ -87,6 +82,11 @@ class UnrolledModel:
         return math.isqrt(len(self.decoder) // 3)
 
     @property
+    def format_version(self) -> int:
+        """The earliest that can hold it. A reader of 1 would stop blocks at the wrong depths."""
+        return 2 if self.foresight else 1
+
+    @property
     def digest(self) -> str:
         """Equal for models with equal weights."""
         return hashlib.sha256(b"".join(map(np.ndarray.tobytes, self.arrays().values()))).hexdigest()
@@ -97,6 +97,7 @@ class UnrolledModel:
         A release that knows nothing of them refuses that column, rather than misread the model.
         """
         arrays = {name: getattr(self, name) for name in ARRAYS}
+        arrays |= self.foresight.arrays() if self.foresight else {}
         if self.response[..., 3].any() or any(
             (getattr(self, name) != value).any() for name, value in OPTIONAL.items()
         ):
@@ -109,4 +110,5 @@ class UnrolledModel:
     @classmethod
     def of(cls, arrays: dict[str, np.ndarray], settings: dict, training: str) -> Self:
         names = (*ARRAYS, *OPTIONAL.keys() & arrays.keys())
-        return cls(**{name: arrays[name] for name in names}, training=training)
+        weights = {name: arrays[name] for name in names}
+        return cls(**weights, training=training, foresight=Foresight.among(arrays))

@@ -14,7 +14,7 @@ from foveate.layers import Layer, converted
 from foveate.models import UnrolledModel
 from foveate.upscaling import unrolled
 from foveate.upscaling.damage import Damage
-from foveate.upscaling.depth import BLOCK, select_blocks
+from foveate.upscaling.depth import BLOCK, depth_reach, select_blocks
 from foveate.upscaling.prefilter import prefiltered
 
 # From a window of a layer, and where it lies in a picture of what size, the share of restored
@@ -70,13 +70,13 @@ def effort_of(source: Layer, step: Pass, select: Selector | None) -> Layer:
     """One uint8 for each block: the share of the model's steps that it runs."""
 
     def render(area: Rectangle, workers: Workers) -> np.ndarray:
-        window = area.times(BLOCK).grown(2 * BLOCK, source.size)
+        window = area.times(BLOCK).grown((depth_reach(step.model) + 1) * BLOCK, source.size)
         picture, weight = _input(source, window, step, select, workers)
         depth = select_blocks(
             np.ascontiguousarray(picture),
             step.model,
             step.tolerance,
-            step.damage.jpeg,
+            step.damage,
             weight,
             workers,
         ).depth[area.relative_to(window.cells(BLOCK)).slices]

@@ -19,22 +19,6 @@ def with_reductions(picture: np.ndarray) -> list[np.ndarray]:
     return [picture, *(np.asarray(image.resize(size, Image.Resampling.LANCZOS)) for size in sizes)]
 
 
-def tilted(picture: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Its middle, turned and squeezed: the same edges, at angles and pitches that it never had."""
-    image, degrees = Image.fromarray(picture), random.uniform(2, 45) * random.choice([1, -1])
-    turned = image.rotate(degrees, Image.Resampling.BICUBIC)
-    cos, sin = np.cos(np.radians(degrees)), abs(np.sin(np.radians(degrees)))
-    size = np.array(image.size)
-    kept = size * (size.min() - 12) / (cos * size.min() + sin * size.max())  # clear of the corners
-    return np.asarray(
-        turned.resize(
-            tuple(np.ceil(kept * random.uniform(0.6, 0.85, 2)).astype(int).tolist()),
-            Image.Resampling.LANCZOS,
-            tuple(np.r_[size - kept, size + kept] / 2),
-        )
-    )
-
-
 class Crops:
     """Squares of one side. They may be turned and mirrored, and some may be recoloured."""
 

@@ -5,6 +5,7 @@ The inhibition filters take Muon's orthogonalised steps (Jordan et al. 2024), an
 
 import json
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -21,6 +22,7 @@ from foveate.models.file import read_arrays, write_arrays
 from foveate.training.examples import Examples
 from foveate.training.stock import Batch, Deliveries, Stock
 from foveate.upscaling.coder import Coder
+from foveate.upscaling.tape import TapedCoder
 
 CHROMA_WEIGHT, ABSOLUTE_WEIGHT = 0.25, 0.25  # beside luma's, and the root mean square error's
 MUON_RATE, ADAM_RATE = 3e-3, 1e-3  # both fall to zero as the time runs out
@@ -28,6 +30,7 @@ MOMENTUM, WARM_UP_STEPS = 0.95, 100
 DECAY = 0.02  # towards a step that keeps half of the code before
 SECONDS_PER_CHECKPOINT = 60
 DELIVERIES_IN_STOCK = 64
+LEAST_SHARE = 4  # of a batch that is worth a thread
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,9 @@ class Checkpoint:
 
 
 class _Trainer:
-    def __init__(self, model: UnrolledModel, device: torch.device) -> None:
-        self.device, self.gpu = device, device.type == "cuda"
-        self.coder = Coder(model, torch.bfloat16 if self.gpu else torch.float32).to(device)
+    def __init__(self, model: UnrolledModel, device: torch.device, shares: int) -> None:
+        self.device, self.gpu, self.shares = device, device.type == "cuda", shares
+        self.coder = Coder(model, torch.bfloat16).to(device) if self.gpu else TapedCoder(model)
         self.others = dict(self.coder.weights.items())
         self.inhibition = self.others.pop("inhibition")
         self.momentum = torch.zeros_like(self.inhibition)
@@ -67,10 +70,20 @@ class _Trainer:
             self.coder.step = torch.compile(self.coder.step, dynamic=False)
             self.loss = torch.compile(_loss, dynamic=False)
 
+    def _slopes(
+        self, x: Tensor, missing: Tensor, depth: Tensor, damage: Tensor
+    ) -> tuple[Tensor, ...]:
+        loss = self.loss(self.coder(x, damage, depth), missing)
+        return torch.autograd.grad(loss, list(self.coder.parameters()), materialize_grads=True)
+
     def step(self, batch: Batch) -> None:
         """Nothing here waits for the device, so that it can be replayed as a CUDA graph."""
-        self.coder.zero_grad()
-        self.loss(self.coder(batch.x, batch.damage, batch.depth), batch.missing).backward()
+        own, *others = zip(*(part.tensor_split(self.shares) for part in batch), strict=True)
+        with ThreadPoolExecutor(self.shares) as pool:
+            later = [pool.submit(self._slopes, *share) for share in others]
+            slopes = [self._slopes(*own), *(share.result() for share in later)]
+        for weight, first, *rest in zip(self.coder.parameters(), *slopes, strict=True):
+            weight.grad = (sum(rest, first) / len(batch.x)).contiguous()
         with torch.no_grad():
             torch.nn.utils.clip_grad_norm_(self.coder.parameters(), 0.1)
             self.adam_rate.copy_(self.pace * ADAM_RATE)
@@ -113,12 +126,12 @@ class _Trainer:
 
 
 def _loss(detail: Tensor, missing: Tensor) -> Tensor:
-    """Of each example's root mean square error, as a mean of PSNRs would have it."""
+    """A sum of each example's root mean square error, as a mean of PSNRs would have it."""
     shuffled = functional.pixel_shuffle(detail.float(), missing.shape[2] // detail.shape[2])
     error = shuffled - missing
     planes = (error.square().mean((2, 3)) + 1e-7).sqrt()
     planes = planes + ABSOLUTE_WEIGHT * error.abs().mean((2, 3))
-    return (planes[:, 0] + CHROMA_WEIGHT * planes[:, 1:].sum(1)).mean()
+    return (planes[:, 0] + CHROMA_WEIGHT * planes[:, 1:].sum(1)).sum()
 
 
 def orthogonalised(matrices: Tensor, dtype: torch.dtype) -> Tensor:
@@ -152,13 +165,15 @@ def descend(
     workers: Workers,
 ) -> tuple[UnrolledModel, int]:
     """The model, and its steps. Continue from the checkpoint if any, and write it every minute."""
-    torch.set_num_threads(workers.threads)
-    trainer = _Trainer(model, device)
+    torch.set_num_threads(1)  # idle threads of its own would spin, beside those of the shares
+    shares = max(min(workers.threads, schedule.batch // LEAST_SHARE), 1)
+    trainer = _Trainer(model, device, 1 if device.type == "cuda" else shares)
     if checkpoint.path.exists():
         trainer.resume(checkpoint)
     torch.manual_seed(schedule.seed + trainer.steps)
-    # A GPU needs every core to feed it, and sees each example about eight times even so.
-    batches, steps, feeders = (4, 32, workers.threads) if trainer.gpu else (1, 1, 0)
+    # Making an example takes a fair part of learning from it, so each is used several times. A GPU
+    # needs every core to feed it even so.
+    batches, steps, feeders = (4, 32, workers.threads) if trainer.gpu else (1, 3, 0)
     steps *= 3 if examples.teacher else 1  # a teacher makes examples slowly
     source = Deliveries(examples, model, batches * schedule.batch, [schedule.seed, trainer.steps])
     stock = Stock(next(iter(source)), DELIVERIES_IN_STOCK, device)

@@ -1,8 +1,6 @@
 """Reading a folder of training pictures."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +8,11 @@ import numpy as np
 from foveate.errors import PictureError
 from foveate.evaluation.protocol import read_original
 from foveate.pictures.limits import Limits
-from foveate.training.crops import tilted, with_reductions
+from foveate.training.crops import with_reductions
 from foveate.training.drawings import drawing
-from foveate.training.streets import street
 
 BUDGET = 400_000_000  # pixels that are kept in memory
-DRAWINGS, STREETS = 32, 96
+DRAWINGS = 32
 MOST_HELD_OUT = 8
 
 log = logging.getLogger(__name__)
@@ -57,14 +54,3 @@ def general_pool(pictures: list[np.ndarray]) -> list[np.ndarray]:
     """For a model of everything: with smaller copies, and drawings."""
     drawn = [drawing(seed) for seed in range(min(DRAWINGS, len(pictures) // 4))]
     return [copy for picture in pictures + drawn for copy in with_reductions(picture)]
-
-
-def varied_pool(
-    pictures: list[np.ndarray], random: np.random.Generator, threads: int
-) -> list[np.ndarray]:
-    """The general pool, with tilted copies and made-up buildings too."""
-    with ThreadPoolExecutor(threads) as pool:
-        general = pool.submit(general_pool, pictures)
-        copies = pool.map(tilted, pictures * 2, random.spawn(2 * len(pictures)))
-        streets = pool.map(partial(street, pictures), random.spawn(min(STREETS, len(pictures))))
-        return [*general.result(), *copies, *streets]

@@ -42,6 +42,7 @@ def with_steps(model: UnrolledModel, steps: int) -> UnrolledModel:
         feedback=model.feedback[kept],
         thresholds=model.thresholds[stages],
         response=model.response[stages],
+        foresight=None,
     )
 
 

@@ -32,7 +32,7 @@ class Deliveries(IterableDataset):
 
     def _row(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         small, original, damage, tolerance = self.examples.draw(random)
-        depth = block_depth(small, self.model, tolerance, damage.jpeg, Workers())
+        depth = block_depth(small, self.model, tolerance, damage, Workers())
         return small, original, depth, damage.vector
 
     def __iter__(self) -> Iterator[list[Tensor]]:
@@ -43,25 +43,29 @@ class Deliveries(IterableDataset):
             yield [torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True)]
 
 
+def as_batch(delivery: list[Tensor], device: torch.device) -> Batch:
+    small, original, depth, damage = (part.to(device) for part in delivery)
+    x = to_ycbcr(small).contiguous()
+    missing = to_ycbcr(original / 255) - bicubic(x, original.shape[1] // small.shape[1])
+    return Batch(x, missing.half(), depth[:, None], damage)
+
+
 class Stock:
     """The latest `deliveries`. Its tensors never move, so a CUDA graph can draw from it."""
 
     def __init__(self, first: list[Tensor], deliveries: int, device: torch.device) -> None:
         self.device, self.deliveries, self.added = device, deliveries, 0
         self.held = Batch(
-            *(part.new_empty(deliveries * len(part), *part.shape[1:]) for part in self._sent(first))
+            *(
+                part.new_empty(deliveries * len(part), *part.shape[1:])
+                for part in as_batch(first, device)
+            )
         )
         self.count = torch.zeros((), dtype=torch.int64, device=device)
         self.add(first)
 
-    def _sent(self, delivery: list[Tensor]) -> Batch:
-        small, original, depth, damage = (part.to(self.device) for part in delivery)
-        x = to_ycbcr(small).contiguous()
-        missing = to_ycbcr(original / 255) - bicubic(x, original.shape[1] // small.shape[1])
-        return Batch(x, missing.half(), depth[:, None], damage)
-
     def add(self, delivery: list[Tensor]) -> None:
-        for held, part in zip(self.held, self._sent(delivery), strict=True):
+        for held, part in zip(self.held, as_batch(delivery, self.device), strict=True):
             held.chunk(self.deliveries)[self.added % self.deliveries].copy_(part)
         self.added += 1
         self.count.fill_(min(self.added, self.deliveries) * len(delivery[0]))
@@ -71,11 +75,11 @@ class Stock:
         picks = torch.randint(2**30, (size,), device=self.device) % self.count
         turns = torch.rand(3, size, 1, 1, 1, device=self.device) < 0.5
         *pictures, damage = self.held
-        x, missing, depth = (_turned(part[picks], turns) for part in pictures)
+        x, missing, depth = (turned(part[picks], turns) for part in pictures)
         return Batch(x, missing, depth, damage[picks])
 
 
-def _turned(batch: Tensor, turns: Tensor) -> Tensor:
+def turned(batch: Tensor, turns: Tensor) -> Tensor:
     batch = torch.where(turns[0], batch.flip(2), batch)
     batch = torch.where(turns[1], batch.flip(3), batch)
     return torch.where(turns[2], batch.mT, batch).contiguous()

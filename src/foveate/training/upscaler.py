@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 from statistics import fmean
 from time import monotonic
@@ -13,15 +14,17 @@ from foveate.errors import OptionError, needing_torch
 from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair, enlarged, luma_psnr, unestimated
 from foveate.models import BUNDLED_SCALES, UnrolledModel, bundled_model, read_model
+from foveate.models.foresight import FEATURES, SKIPPED
 from foveate.pipeline.options import TOLERANCES, Effort, Options
 from foveate.training import refit
 from foveate.training.crops import Crops
 from foveate.training.examples import Examples
-from foveate.training.pictures import middle, read_to_learn_and_test, varied_pool
+from foveate.training.pictures import general_pool, middle, read_to_learn_and_test
 from foveate.training.shaping import untrained_model, with_atoms, with_steps
 
 LEAST_GAIN = 0.01  # dB
 HELD_OUT_SIDE = 1200
+FORESEEN_PER_MINUTE, MOST_FORESEEN = 400, 4000  # examples
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Lesson:
     atoms: int | None = None
     steps: int | None = None
     appetite: float | None = None
+    exits: tuple[int, ...] = ()  # the depths, short of all steps, to foresee the gain of
     effort: Effort | None = None  # that the model is meant for; None for all of them
     distil: bool = False  # learn the starting model's results, rather than the originals
     general: bool = False  # for pictures of every kind, not for this kind alone
@@ -48,12 +52,12 @@ class Lesson:
             raise OptionError("--distil makes a smaller model, so it needs --atoms or --steps")
         if not self.minutes and (self.reshapes or self.device != "cpu"):
             raise OptionError(
-                "--start nothing, --atoms, --steps, --appetite and --device need --minutes"
+                "--start nothing, --atoms, --steps, --appetite, --exit and --device need --minutes"
             )
 
     @property
     def reshapes(self) -> bool:
-        return self.start == "nothing" or bool(self.atoms or self.steps or self.appetite)
+        return self.start == "nothing" or any((self.atoms, self.steps, self.appetite, self.exits))
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,12 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
     if lesson.minutes:
         with needing_torch("--minutes"):
             from foveate.training import descent
+            from foveate.training.foresight import with_foresight
             from foveate.upscaling.coder import checked_device
         device = checked_device(lesson.device)
     random = np.random.default_rng(lesson.seed)
     model = first = _starting_model(lesson, random)
+    exits = _exits(lesson, model)
     pictures, held = read_to_learn_and_test(paths, refit.SIDE * model.scale)
     order = random.permutation(len(pictures))
     pairs = [
@@ -87,12 +93,12 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
     pool = [pictures[i] for i in order[held:]]
     aim = replace(lesson, minutes=1, device="cpu", start=first.digest)
     run = hashlib.sha256(repr((aim, paths)).encode()).hexdigest()
-    pool = varied_pool(pool, random, workers.threads) if lesson.general else pool
+    pool = general_pool(pool) if lesson.general else pool
 
     def examples(side: int, *, turned: bool) -> Examples:
         crops = Crops(pool, side * first.scale, turned=turned, recoloured=lesson.general)
         tolerance = TOLERANCES[lesson.effort] if lesson.effort else None
-        return Examples(crops, first.scale, 0.3 if lesson.general else 0.1, tolerance)
+        return Examples(crops, first.scale, 0.2 if lesson.general else 0.1, tolerance)
 
     before, steps = _score(first, pairs, lesson, workers), 0
     afresh = lesson.general or lesson.reshapes
@@ -100,13 +106,17 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
         listener = workers.silent if lesson.minutes else workers
         model = refit.refit(model, examples(refit.SIDE, turned=lesson.general), random, listener)
     if lesson.minutes:
-        side, batch = (64, 32) if device.type == "cuda" else (48, 4)
+        side, batch = (64, 32) if device.type == "cuda" else (48, 16 if lesson.minutes > 10 else 8)
         taught = examples(side, turned=False)  # the stock of examples turns them
         if lesson.distil:
             taught = replace(taught, teacher=_teacher(first))
         model = _reshaped(model, lesson, taught, random)
+        if exits:
+            count = min(ceil(FORESEEN_PER_MINUTE * lesson.minutes), MOST_FORESEEN)
+            model = with_foresight(model, exits, taught, count, lesson.seed)
         seconds = max(60 * lesson.minutes - (monotonic() - began), 30 * lesson.minutes)
-        pace = 2 if lesson.distil else 1 if afresh else 0.5
+        alike = first.decoder.any() and model.settings() == first.settings()
+        pace = 2 if lesson.distil else 1 if not alike else 0.35 if afresh else 0.5
         schedule = descent.Schedule(seconds, batch, pace, lesson.seed)
         model, steps = descent.descend(
             model, taught, schedule, device, descent.Checkpoint(checkpoint, run), workers
@@ -129,7 +139,19 @@ def _starting_model(lesson: Lesson, random: np.random.Generator) -> UnrolledMode
     model = read_model(lesson.start, UnrolledModel)
     if lesson.scale in (None, model.scale):
         return model
-    return replace(model, decoder=np.zeros((3 * (lesson.scale or 2) ** 2, model.atoms, 3, 3)))
+    decoder = np.zeros((3 * (lesson.scale or 2) ** 2, model.atoms, 3, 3))
+    return replace(model, decoder=decoder, foresight=None)
+
+
+def _exits(lesson: Lesson, start: UnrolledModel) -> tuple[int, ...]:
+    if not lesson.exits:
+        return ()
+    steps, given = start.steps, sorted(set(lesson.exits))
+    if given[0] < 0 or given[-1] >= steps or len(given) > FEATURES - 2:
+        raise OptionError(f"--exit takes up to {FEATURES - 2} depths, from 0 to {steps - 1}")
+    if not start.decoder.any() or lesson.steps or lesson.atoms:
+        raise OptionError("--exit needs a model that is already trained, at this scale and shape")
+    return SKIPPED, *given, steps
 
 
 def _teacher(start: UnrolledModel) -> UnrolledModel:

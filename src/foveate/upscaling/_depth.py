@@ -4,7 +4,7 @@ import numpy as np
 
 from foveate.compute.jit import kernel
 from foveate.compute.lanes import address
-from foveate.upscaling._rows import read_row
+from foveate.upscaling._rows import read_luma
 
 
 @kernel
@@ -23,14 +23,7 @@ def sum_detail(picture: np.ndarray, first: int, sums: np.ndarray, rows: np.ndarr
             address(rows[(y + 2) % 3]),
             address(rows[(y + 3) % 3]),
         )
-        if picture.shape[2] == 1:
-            read_row(picture, y, -1, width + 1, below)
-        else:
-            read_row(picture, y, -1, width + 1, pixels)
-            for x in range(width + 2):
-                below[x] = (
-                    0.299 * pixels[3 * x] + 0.587 * pixels[3 * x + 1] + 0.114 * pixels[3 * x + 2]
-                )
+        read_luma(picture, y, width, pixels, below)
         if y > top:
             for x in range(width + 2):
                 pixels[x] = (above[x] - level[x]) + (below[x] - level[x])

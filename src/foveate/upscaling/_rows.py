@@ -59,6 +59,19 @@ def read_row(picture: np.ndarray, y: int, left: int, right: int, row: Pointer) -
         row[i] = row[i - channels]
 
 
+@routine
+def read_luma(picture: np.ndarray, y: int, width: int, scratch: Pointer, luma: Pointer) -> None:
+    """Pixels -1..width + 1 of row y. `scratch` has room for them in colour."""
+    if picture.shape[2] == 1:
+        read_row(picture, y, -1, width + 1, luma)
+    else:
+        read_row(picture, y, -1, width + 1, scratch)
+        for x in range(width + 2):
+            luma[x] = (
+                0.299 * scratch[3 * x] + 0.587 * scratch[3 * x + 1] + 0.114 * scratch[3 * x + 2]
+            )
+
+
 @inlined
 def _clamped(value: np.float32) -> np.float32:
     value = value if value > F32(0) else F32(0)

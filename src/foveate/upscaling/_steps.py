@@ -22,7 +22,6 @@ from foveate.compute.lanes import (
     shifted,
     splat,
     store,
-    store_each,
 )
 from foveate.upscaling._rows import add_down, filter_across, read_row, write_row
 from foveate.upscaling._winograd import (
@@ -31,6 +30,7 @@ from foveate.upscaling._winograd import (
     GROUP,
     Four,
     collect,
+    collect_into,
     multiply,
     spread_codes,
     spread_pixels,
@@ -114,22 +114,12 @@ def _select(job: Job, scratch: Scratch, tile: Tile, stage: int) -> int:
 
 
 @inlined
-def _collect_into(corner: Pointer, pitch: int, step: int, products: Pointer, channel: int) -> None:
-    first, third = collect(products, channel, 0)
-    store_each(corner, step, first)
-    store_each(shifted(corner, 2 * pitch), step, third)
-    second, fourth = collect(products, channel, 1)
-    store_each(shifted(corner, pitch), step, second)
-    store_each(shifted(corner, 3 * pitch), step, fourth)
-
-
-@inlined
 def _start(job: Job, products: Pointer, row: int, column: int) -> None:
     """z = relu(b + t), and b is kept for the later steps."""
     code, b = _slot(job, row, column, 0), _slot(job, row, column, 2)
     for atom in range(0, job.thresholds.shape[1], WIDTH):
         at, threshold = (atom >> 4) * BLOCK_CHUNK + (atom & 15), load(address(job.thresholds), atom)
-        _collect_into(shifted(b, at), 4 * CHUNK, CHUNK, products, atom)
+        collect_into(shifted(b, at), 4 * CHUNK, CHUNK, products, atom)
         for pixel in range(at, at + BLOCK_CHUNK, CHUNK):
             store(code, pixel, relu(load(b, pixel) + threshold))
 
@@ -223,7 +213,7 @@ def _convolve(job: Job, scratch: Scratch, tile: Tile, count: int, stage: int) ->
                     address(scratch.detail), 4 * ((row - top) * pitch + (column - left) * outputs)
                 )
                 for output in range(0, outputs, WIDTH):
-                    _collect_into(shifted(corner, output), pitch, outputs, products, output)
+                    collect_into(shifted(corner, output), pitch, outputs, products, output)
             else:
                 _shrink(job, products, row, column, stage)
 

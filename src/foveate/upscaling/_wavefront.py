@@ -13,7 +13,7 @@ from foveate.compute.jit import inlined, kernel
 from foveate.compute.lanes import Pointer, address
 from foveate.upscaling._steps import Job, Scratch, run_stage
 
-TILE_ROWS, TILE_COLUMNS = 12, 12
+TILE_ROWS, TILE_COLUMNS = 16, 16
 WAITING = -1
 PATIENCE = 1000  # looks for work before a thread sleeps
 

@@ -29,6 +29,7 @@ PLANE = (GROUP + 1) * CHUNK  # an odd number of cache lines, so that planes do n
 SPECTRA_CHUNK = 37 * PLANE
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+FILTER_TRANSFORM = np.kron(_G, _G)
 Around = tuple[tuple[Pointer, Pointer, Pointer], ...]
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 Six = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
@@ -40,11 +41,11 @@ def transformed(filters: np.ndarray) -> np.ndarray:
     padded = np.zeros((-(-outputs // CHUNK) * CHUNK, inputs, 9))
     padded[:outputs] = filters.reshape(outputs, inputs, 9)
     by_tap = padded.reshape(-1, CHUNK, inputs, 9).transpose(3, 0, 2, 1).reshape(9, -1)
-    return np.einsum("pt,tn->pn", np.kron(_G, _G), by_tap).astype(np.float32).ravel()
+    return np.einsum("pt,tn->pn", FILTER_TRANSFORM, by_tap).astype(np.float32).ravel()
 
 
 @inlined
-def _six(source: Pointer, at: int, step: int) -> Six:
+def load_six(source: Pointer, at: int, step: int) -> Six:
     return (
         load(source, at),
         load(source, at + step),
@@ -116,12 +117,12 @@ def spread_codes(around: Around, chunks: int, spectra: Pointer) -> None:
 def spread_pixels(corner: Pointer, pitch: int, channels: int, spectra: Pointer) -> None:
     """Transform 6x6 interleaved pixels. Lanes past `channels` are never multiplied."""
     rows = (
-        _spread(_six(corner, 0, channels)),
-        _spread(_six(corner, pitch, channels)),
-        _spread(_six(corner, 2 * pitch, channels)),
-        _spread(_six(corner, 3 * pitch, channels)),
-        _spread(_six(corner, 4 * pitch, channels)),
-        _spread(_six(corner, 5 * pitch, channels)),
+        _spread(load_six(corner, 0, channels)),
+        _spread(load_six(corner, pitch, channels)),
+        _spread(load_six(corner, 2 * pitch, channels)),
+        _spread(load_six(corner, 3 * pitch, channels)),
+        _spread(load_six(corner, 4 * pitch, channels)),
+        _spread(load_six(corner, 5 * pitch, channels)),
     )
     for x in range(6):
         _spread_column(rows, x, spectra)
@@ -138,16 +139,26 @@ def _collect(m: Six) -> Four:
 def collect(products: Pointer, channel: int, y: int) -> tuple[Four, Four]:
     """One vector of channels at the pixels of rows y and y + 2, which share their sums."""
     at = (channel >> 4) * SPECTRA_CHUNK + (channel & 15)
-    a = _collect(_six(products, at, 6 * PLANE))
-    b = _collect(_six(products, at + PLANE, 6 * PLANE))
-    c = _collect(_six(products, at + 2 * PLANE, 6 * PLANE))
-    d = _collect(_six(products, at + 3 * PLANE, 6 * PLANE))
-    e = _collect(_six(products, at + 4 * PLANE, 6 * PLANE))
-    f = _collect(_six(products, at + 5 * PLANE, 6 * PLANE))
+    a = _collect(load_six(products, at, 6 * PLANE))
+    b = _collect(load_six(products, at + PLANE, 6 * PLANE))
+    c = _collect(load_six(products, at + 2 * PLANE, 6 * PLANE))
+    d = _collect(load_six(products, at + 3 * PLANE, 6 * PLANE))
+    e = _collect(load_six(products, at + 4 * PLANE, 6 * PLANE))
+    f = _collect(load_six(products, at + 5 * PLANE, 6 * PLANE))
     z = y + 2
     return _collect((a[y], b[y], c[y], d[y], e[y], f[y])), _collect(
         (a[z], b[z], c[z], d[z], e[z], f[z])
     )
+
+
+@inlined
+def collect_into(corner: Pointer, pitch: int, step: int, products: Pointer, channel: int) -> None:
+    first, third = collect(products, channel, 0)
+    store_each(corner, step, first)
+    store_each(shifted(corner, 2 * pitch), step, third)
+    second, fourth = collect(products, channel, 1)
+    store_each(shifted(corner, pitch), step, second)
+    store_each(shifted(corner, 3 * pitch), step, fourth)
 
 
 def _product(span: int) -> tuple[int, Any]:

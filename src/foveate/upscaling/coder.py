@@ -60,12 +60,17 @@ class Coder(nn.Module):
         padded = functional.pad(x, (1, 1, 1, 1), mode="replicate")
         b = functional.conv2d(padded.contiguous(memory_format=torch.channels_last), encoder)
         t = thresholds[:, None] + (response[:, None] * damage[None, :, None]).sum(-1)
+        return self.solve(b, t, intake, feedback, inhibition, decoder, depth=depth)
+
+    def solve(self, *parts: Tensor, depth: Tensor) -> Tensor:
+        """The steps and the decoder. The thresholds are [steps + 1, batch, atoms]."""
+        b, t, intake, feedback, inhibition, decoder = parts
         b, inhibition, decoder = (part.to(self.precision) for part in (b, inhibition, decoder))
         t, intake, feedback = (
             part.to(self.precision)[..., None, None].unbind() for part in (t, intake, feedback)
         )
         depth = depth.repeat_interleave(BLOCK, 2).repeat_interleave(BLOCK, 3)
-        running = depth > torch.arange(len(intake), device=x.device).view(-1, 1, 1, 1, 1)
+        running = depth > torch.arange(len(intake), device=b.device).view(-1, 1, 1, 1, 1)
         filters, z = (*inhibition.unbind(), decoder), (b + t[0]).relu()
         u = functional.conv2d(z, filters[0], padding=1)
         for each in zip(running, t[1:], intake, feedback, filters[1:], strict=True):
@@ -116,7 +121,7 @@ def restore(
 ) -> np.ndarray:
     """As `unrolled.restore`, to within rounding."""
     picture, scale = np.ascontiguousarray(picture), model.scale
-    shares, _, depth = select_blocks(picture, model, tolerance, damage.jpeg, weight, workers)
+    shares, _, depth = select_blocks(picture, model, tolerance, damage, weight, workers)
     spare = [(0, whole - side) for whole, side in zip(shares.shape, picture.shape, strict=False)]
     padded = np.pad(picture, [*spare, (0, 0)], "edge")
     out = np.empty((area.size.height, area.size.width, picture.shape[2]), dtype)

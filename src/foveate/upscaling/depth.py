@@ -1,4 +1,4 @@
-"""Selectivity: each 4x4 block runs as many steps as its detail calls for."""
+"""Selectivity: each 4x4 block runs as many steps as it calls for."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,11 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.models import UnrolledModel
+from foveate.models.foresight import SKIPPED
 from foveate.upscaling._depth import sum_detail, trace_work
 from foveate.upscaling._rows import as_bytes
+from foveate.upscaling.damage import Damage
+from foveate.upscaling.foresight import REACH, foreseen_depth
 
 BLOCK = 4
 CELL_ROWS_PER_TASK = 64
@@ -35,11 +38,20 @@ def _window(blocks: int) -> np.ndarray:
     return inside
 
 
+def depth_reach(model: UnrolledModel) -> int:
+    """How many blocks away the input still bears on a block's depth."""
+    return REACH if model.foresight else 1
+
+
 def block_depth(
-    picture: np.ndarray, model: UnrolledModel, tolerance: float, jpeg: float, workers: Workers
+    picture: np.ndarray, model: UnrolledModel, tolerance: float, damage: Damage, workers: Workers
 ) -> np.ndarray:
-    """appetite (detail + JPEG strength) / tolerance, rounded down; at most every step."""
-    energy = (block_detail(picture, workers) + (jpeg + 1e-3)) * float(model.appetite[0])
+    """As foreseen, or else appetite (detail + JPEG strength) / tolerance, rounded down."""
+    appetite = float(model.appetite[0])
+    if model.foresight:
+        price = tolerance**0.5 / appetite  # depth falls faster with this than with detail
+        return foreseen_depth(picture, model.foresight, price, damage, workers)
+    energy = (block_detail(picture, workers) + (damage.jpeg + 1e-3)) * appetite
     return np.minimum(energy / max(tolerance, 1e-9), model.steps).astype(np.int32)
 
 
@@ -53,15 +65,17 @@ def select_blocks(
     picture: np.ndarray,
     model: UnrolledModel,
     tolerance: float,
-    jpeg: float,
+    damage: Damage,
     weight: np.ndarray | None,
     workers: Workers,
 ) -> Selection:
-    depth = block_depth(picture, model, tolerance, jpeg, workers)
+    depth = block_depth(picture, model, tolerance, damage, workers)
     rows, columns = depth.shape
     padded = np.zeros((BLOCK * rows, BLOCK * columns), np.uint8)
     padded[: picture.shape[0], : picture.shape[1]] = 255 if weight is None else weight
-    selected = np.bitwise_or.reduce(padded.view(np.uint32).reshape(rows, BLOCK, columns), 1) > 0
+    by_block = padded.view(np.uint32).reshape(rows, BLOCK, columns)
+    by_block *= (depth != SKIPPED)[:, None]
+    selected = np.bitwise_or.reduce(by_block, 1) > 0
     return Selection(padded, selected, depth * selected)
 
 

@@ -27,7 +27,14 @@ from foveate.upscaling._steps import Job, Scratch
 from foveate.upscaling._wavefront import TILE_COLUMNS, TILE_ROWS, WAITING, advance
 from foveate.upscaling._winograd import CHUNK, SPECTRA_CHUNK, transformed
 from foveate.upscaling.damage import Damage
-from foveate.upscaling.depth import BLOCK, Selection, needed_work, select_blocks
+from foveate.upscaling.depth import (
+    BLOCK,
+    Selection,
+    block_depth,
+    depth_reach,
+    needed_work,
+    select_blocks,
+)
 from foveate.upscaling.resampling import BICUBIC, taps
 
 YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
@@ -36,7 +43,7 @@ BLOCKS_PER_THREAD = 100  # with fewer, starting a thread costs more than it save
 
 def reach(model: UnrolledModel) -> int:
     """How many blocks away the input still bears on a block of the result, rounding included."""
-    return model.steps + 2
+    return model.steps + max(depth_reach(model), 2)
 
 
 def restore(
@@ -57,7 +64,7 @@ def restore(
     gets. Blocks where it is all zero are plain bicubic, and run no steps.
     """
     picture = np.ascontiguousarray(picture)
-    selection = select_blocks(picture, model, tolerance, damage.jpeg, weight, workers)
+    selection = select_blocks(picture, model, tolerance, damage, weight, workers)
     out = np.empty((area.size.height, area.size.width, picture.shape[2]), dtype)
     rows, columns = selection.depth.shape
     threads = min(workers.threads, 1 + rows * columns // BLOCKS_PER_THREAD)
@@ -74,8 +81,12 @@ def restore(
 def sparse_codes(
     picture: np.ndarray, model: UnrolledModel, tolerance: float, damage: Damage
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The final z of a small picture of whole blocks, [height, width, atoms]; and its result."""
-    selection = select_blocks(picture, model, tolerance, damage.jpeg, None, Workers())
+    """The final z of a small picture of whole blocks, [height, width, atoms]; and its result.
+
+    No block is skipped, since it would have no code.
+    """
+    depth = block_depth(picture, model, tolerance, damage, Workers()).clip(0)
+    selection = Selection(np.full(picture.shape[:2], 255, np.uint8), depth >= 0, depth)
     (rows, columns), size = selection.depth.shape, Size(*picture.shape[1::-1]).times(model.scale)
     out = np.empty((size.height, size.width, picture.shape[2]), np.float32)
     job = _job(picture, model, damage, selection, size.rectangle, out, ring=columns)

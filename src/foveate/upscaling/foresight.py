@@ -1,0 +1,51 @@
+"""Depth by foreseen gain: edges and patterns repay many steps, and grass or gravel few.
+
+    f_0     = (1 + mean over a block of |probes * luma|) ^ 1/4 - 1
+    f_k     = layers[k] * relu(f_(k-1)) + biases[k] + response[k] @ damage
+    error_j = exp(f_last[j])
+    depth   = the exits[j] with the least error_j + price/100 (nearby + UNSEEN) exits[j]
+
+Luma is in grey levels, with its edge repeated, and features are zero outside the picture. error_j
+is the squared error that stopping at exit j adds. The last exit adds none, so its output is instead
+the error that no depth removes, and `nearby` is the mean of that: it hides smaller errors.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.models.foresight import FEATURES, LAYERS, Foresight
+from foveate.upscaling._foresight import NEARBY, RUN, choose_exits, foresee
+from foveate.upscaling._rows import as_bytes
+from foveate.upscaling.damage import Damage
+
+REACH = 1 + LAYERS + NEARBY  # in blocks
+ROWS_PER_TASK = 64
+
+
+def foreseen_depth(
+    picture: np.ndarray, foresight: Foresight, price: float, damage: Damage, workers: Workers
+) -> np.ndarray:
+    """Of each 4x4 block, if a step must remove `price` percent of the error to be worth running."""
+    rows, columns = (-(-side // 4) for side in picture.shape[:2])
+    errors, source = np.empty((rows, columns, len(foresight.exits)), np.float32), as_bytes(picture)
+    network = (*_filters(foresight), foresight.biases + (foresight.response * damage.vector).sum(2))
+
+    def fill(first: int) -> None:
+        band = errors[first : first + ROWS_PER_TASK]
+        lines = np.zeros((6 + FEATURES, 4 * columns + 2 * RUN), np.float32)
+        shape = (LAYERS + 1, len(band) + 2 * LAYERS, columns + RUN + 2, FEATURES)
+        foresee(source, first, network, band, lines, np.zeros(shape, np.float32))
+
+    workers.each(fill, range(0, rows, ROWS_PER_TASK))
+    depth = np.empty((rows, columns), np.int32)
+    choose_exits(errors, foresight.exits, price, depth, np.empty(columns))
+    return depth
+
+
+@lru_cache(maxsize=8)
+def _filters(foresight: Foresight) -> tuple[np.ndarray, np.ndarray]:
+    return foresight.probes.transpose(1, 2, 0).copy(), foresight.layers.transpose(
+        0, 3, 4, 2, 1
+    ).copy()
