@@ -38,7 +38,12 @@ def foreseen_logs(luma, foresight, damage):
 def foreseen_depth(luma, foresight, price, damage):
     errors = np.exp(foreseen_logs(luma, foresight, damage))[..., : len(foresight.exits)]
     windows = sliding_window_view(np.pad(errors[..., -1], 8, constant_values=np.nan), (17, 17))
-    step = price / 100 * (np.nanmean(windows, (2, 3)) + 10)
+    step = (
+        price
+        / (1 + 2 * damage[0] ** 2)
+        / 100
+        * (np.nanmean(windows, (2, 3)) + 10 * max(1 - damage[0], 0))
+    )
     errors[..., -1] = 0
     return foresight.exits[(errors + step[..., None] * foresight.exits).argmin(2)]
 

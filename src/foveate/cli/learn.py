@@ -49,7 +49,7 @@ def learn() -> None:
     "--appetite",
     type=FloatRange(0.01, 100),
     metavar="N",
-    help="How many steps detail calls for.  [default: the start's, or 1]",
+    help="More runs more steps.  [default: the start's, or 1]",
 )
 @option(
     "--exit",
@@ -63,6 +63,12 @@ def learn() -> None:
     "--effort",
     type=Choice(list(TOLERANCES)),
     help="What it will be run at.  [default: any]",
+)
+@option(
+    "--pace",
+    type=FloatRange(0.001, 10),
+    metavar="N",
+    help="Of learning; 1 suits a start from nothing.  [default: by the start]",
 )
 @option("--distil", is_flag=True, help="Imitate the starting model, which is quicker to learn.")
 @option("--general", is_flag=True, help="For all kinds of picture: vary them, and add drawings.")

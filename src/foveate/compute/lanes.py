@@ -120,6 +120,20 @@ def store_each(_: Any, pointer: Any, step: Any, values: Any) -> Any:
 
 
 @operation
+def prefetch(_: Any, pointer: Any, offset: Any) -> Any:
+    """Ask for a cache line that will soon be read. Any address is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        line = builder.bitcast(builder.gep(args[0], args[1:]), byte)
+        builder.call(function, [line, word(0), word(3), word(1)])
+
+    return types.void(pointer, types.intp), emit
+
+
+@operation
 def splat(_: Any, scalar: Any) -> Any:
     return _lanes(types.float32), lambda c, builder, s, args: emit_splat(builder, *args)
 

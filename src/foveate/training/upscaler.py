@@ -39,6 +39,7 @@ class Lesson:
     appetite: float | None = None
     exits: tuple[int, ...] = ()  # the depths, short of all steps, to foresee the gain of
     effort: Effort | None = None  # that the model is meant for; None for all of them
+    pace: float | None = None  # of learning, as a share of the pace from nothing
     distil: bool = False  # learn the starting model's results, rather than the originals
     general: bool = False  # for pictures of every kind, not for this kind alone
     device: str = "cpu"
@@ -50,9 +51,10 @@ class Lesson:
             raise OptionError(f"--atoms must be a multiple of 16, not {self.atoms}")
         if self.distil and not (self.atoms or self.steps):
             raise OptionError("--distil makes a smaller model, so it needs --atoms or --steps")
-        if not self.minutes and (self.reshapes or self.device != "cpu"):
+        if not self.minutes and (self.reshapes or self.pace or self.device != "cpu"):
             raise OptionError(
-                "--start nothing, --atoms, --steps, --appetite, --exit and --device need --minutes"
+                "--start nothing, --atoms, --steps, --appetite, --exit, --pace and --device "
+                "need --minutes"
             )
 
     @property
@@ -117,7 +119,7 @@ def learn_upscaler(paths: list[Path], lesson: Lesson, checkpoint: Path, workers:
         seconds = max(60 * lesson.minutes - (monotonic() - began), 30 * lesson.minutes)
         alike = first.decoder.any() and model.settings() == first.settings()
         pace = 2 if lesson.distil else 1 if not alike else 0.35 if afresh else 0.5
-        schedule = descent.Schedule(seconds, batch, pace, lesson.seed)
+        schedule = descent.Schedule(seconds, batch, lesson.pace or pace, lesson.seed)
         model, steps = descent.descend(
             model, taught, schedule, device, descent.Checkpoint(checkpoint, run), workers
         )

@@ -19,7 +19,6 @@ from foveate.upscaling._rows import read_luma
 
 FEATURES = 16
 NEARBY = 8  # blocks each way
-UNSEEN = 10.0  # squared grey levels, so that a faint error is not worth many steps
 RUN = 8  # places that are filtered together, so that their sums keep the multipliers busy
 
 
@@ -102,7 +101,12 @@ def foresee(
 
 @kernel
 def choose_exits(
-    errors: np.ndarray, exits: np.ndarray, price: float, depth: np.ndarray, sums: np.ndarray
+    errors: np.ndarray,
+    exits: np.ndarray,
+    price: float,
+    unseen: float,
+    depth: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """`sums` is scratch, [columns]. Running sums would round by where the picture was cut."""
     (rows, columns), last = depth.shape, len(exits) - 1
@@ -117,7 +121,7 @@ def choose_exits(
             left, right, total = max(x - NEARBY, 0), min(x + NEARBY + 1, columns), 0.0
             for column in range(left, right):
                 total += sums[column]
-            step = price / 100 * (total / ((bottom - top) * (right - left)) + UNSEEN)
+            step = price / 100 * (total / ((bottom - top) * (right - left)) + unseen)
             best, least = last, step * exits[last]
             for i in range(last):
                 cost = errors[y, x, i] + step * exits[i]

@@ -20,7 +20,7 @@ from numba.core import cgutils
 
 from foveate.compute import lanes
 from foveate.compute.jit import inlined, routine
-from foveate.compute.lanes import WIDTH, Lanes, Pointer, fma, load, shifted, store_each
+from foveate.compute.lanes import WIDTH, Lanes, Pointer, fma, load, prefetch, shifted, store_each
 
 CHUNK = 16
 BLOCK_CHUNK = 16 * CHUNK
@@ -222,6 +222,7 @@ def _product(span: int) -> tuple[int, Any]:
 _SPAN = 3 if WIDTH > 4 else 1
 _WIDE_ROWS, _wide_product = _product(_SPAN)
 _ROWS, _narrow_product = _product(1)
+_LINES_AHEAD = 8  # of filters that are fetched for each block that is multiplied
 
 
 @inlined
@@ -236,6 +237,11 @@ def _multiply(
             weights = shifted(filters, (plane * output_chunks + chunk) * size)
             target = shifted(spectra, chunk * SPECTRA_CHUNK + plane * PLANE)
             for at in range(0, count * CHUNK, _WIDE_ROWS * CHUNK):
+                # The next filters follow these, and arrive while these are in use.
+                ahead = at * _LINES_AHEAD
+                if ahead < _SPAN * size:
+                    for line in range(_WIDE_ROWS * _LINES_AHEAD):
+                        prefetch(weights, _SPAN * size + ahead + line * CHUNK)
                 _wide_product(shifted(source, at), weights, shifted(target, at), chunks, per_chunk)
         for chunk in range(wide_chunks, output_chunks):
             weights = shifted(filters, (plane * output_chunks + chunk) * size)

@@ -3,7 +3,7 @@
     f_0     = (1 + mean over a block of |probes * luma|) ^ 1/4 - 1
     f_k     = layers[k] * relu(f_(k-1)) + biases[k] + response[k] @ damage
     error_j = exp(f_last[j])
-    depth   = the exits[j] with the least error_j + price/100 (nearby + UNSEEN) exits[j]
+    depth   = the exits[j] with the least error_j + price/100 (nearby + unseen) exits[j]
 
 Luma is in grey levels, with its edge repeated, and features are zero outside the picture. error_j
 is the squared error that stopping at exit j adds. The last exit adds none, so its output is instead
@@ -22,6 +22,7 @@ from foveate.upscaling.damage import Damage
 
 REACH = 1 + LAYERS + NEARBY  # in blocks
 ROWS_PER_TASK = 64
+UNSEEN = 10.0  # squared grey levels, so that a faint error is not worth many steps
 
 
 def foreseen_depth(
@@ -40,7 +41,9 @@ def foreseen_depth(
 
     workers.each(fill, range(0, rows, ROWS_PER_TASK))
     depth = np.empty((rows, columns), np.int32)
-    choose_exits(errors, foresight.exits, price, depth, np.empty(columns))
+    # JPEG blocks show more than their squared error says, above all in a smooth sky.
+    price, unseen = price / (1 + 2 * damage.jpeg**2), UNSEEN * max(1 - damage.jpeg, 0)
+    choose_exits(errors, foresight.exits, price, unseen, depth, np.empty(columns))
     return depth
 
 
