@@ -13,7 +13,6 @@ from foveate.compute.jit import inlined, kernel
 from foveate.compute.lanes import Pointer, address
 from foveate.upscaling._steps import Job, Scratch, run_stage
 
-TILE_ROWS, TILE_COLUMNS = 16, 16
 WAITING = -1
 PATIENCE = 1000  # looks for work before a thread sleeps
 
@@ -37,11 +36,14 @@ def _ready(states: Pointer, tile: int, per_sweep: int, stages: int) -> int:
 
 
 @kernel
-def advance(job: Job, scratch: Scratch, progress: np.ndarray, open_sweeps: int, done: int) -> int:
+def advance(
+    job: Job, scratch: Scratch, progress: np.ndarray, side: int, open_sweeps: int, done: int
+) -> int:
     """Run stages until this thread finishes a tile, or finds nothing to do.
 
-    `progress` is [sweeps, tiles per sweep], at first zero. `done` tiles are known to be finished;
-    the result is a later count of those, or WAITING if other threads hold all that can run.
+    `progress` is [sweeps, tiles per sweep], at first zero, and a tile is `side` blocks each way.
+    `done` tiles are known to be finished; the result is a later count of those, or WAITING if
+    other threads hold all that can run.
     """
     states, per_sweep = address(progress), progress.shape[1]
     stages, (rows, columns) = len(job.thresholds) + 1, job.wanted.shape
@@ -65,8 +67,8 @@ def advance(job: Job, scratch: Scratch, progress: np.ndarray, open_sweeps: int, 
         if stage == WAITING or not exchange(states, tile, 2 * stage, 2 * stage + 1):
             idle += 1
             continue
-        left, top = tile // per_sweep * TILE_COLUMNS - stage, tile % per_sweep * TILE_ROWS - stage
-        right, bottom = min(left + TILE_COLUMNS, columns), min(top + TILE_ROWS, rows)
+        left, top = tile // per_sweep * side - stage, tile % per_sweep * side - stage
+        right, bottom = min(left + side, columns), min(top + side, rows)
         run_stage(job, scratch, (max(left, 0), max(top, 0), right, bottom), stage)
         exchange(states, tile, 2 * stage + 1, 2 * stage + 2)
         if stage + 1 == stages:

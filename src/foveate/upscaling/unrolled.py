@@ -24,7 +24,7 @@ from foveate.geometry import Rectangle, Size
 from foveate.models import UnrolledModel
 from foveate.upscaling._rows import as_bytes
 from foveate.upscaling._steps import Job, Scratch
-from foveate.upscaling._wavefront import TILE_COLUMNS, TILE_ROWS, WAITING, advance
+from foveate.upscaling._wavefront import WAITING, advance
 from foveate.upscaling._winograd import CHUNK, SPECTRA_CHUNK, transformed
 from foveate.upscaling.damage import Damage
 from foveate.upscaling.depth import (
@@ -38,6 +38,7 @@ from foveate.upscaling.depth import (
 from foveate.upscaling.resampling import BICUBIC, taps
 
 YCBCR = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]])
+LONE_TILE, SHARED_TILE = 16, 12  # blocks each way; smaller tiles keep more threads busy
 BLOCKS_PER_THREAD = 100  # with fewer, starting a thread costs more than it saves
 
 
@@ -68,10 +69,12 @@ def restore(
     out = np.empty((area.size.height, area.size.width, picture.shape[2]), dtype)
     rows, columns = selection.depth.shape
     threads = min(workers.threads, 1 + rows * columns // BLOCKS_PER_THREAD)
-    open_sweeps = 1 + -(-(threads - 1) // _tiles(rows, TILE_ROWS, model.steps))
-    ring = min(open_sweeps * TILE_COLUMNS + model.steps + 2, columns)
+    side = LONE_TILE if threads == 1 else SHARED_TILE
+    open_sweeps = 1 + -(-(threads - 1) // _tiles(rows, side, model.steps))
+    ring = min(open_sweeps * side + model.steps + 2, columns)
     _run(
         _job(picture, model, damage, selection, area, out, ring),
+        side,
         open_sweeps,
         Workers(threads, workers.report),
     )
@@ -90,7 +93,7 @@ def sparse_codes(
     (rows, columns), size = selection.depth.shape, Size(*picture.shape[1::-1]).times(model.scale)
     out = np.empty((size.height, size.width, picture.shape[2]), np.float32)
     job = _job(picture, model, damage, selection, size.rectangle, out, ring=columns)
-    _run(job, 1, Workers())
+    _run(job, LONE_TILE, 1, Workers())
     slots = job.codes[BLOCK * BLOCK * model.atoms :].reshape(
         columns, rows, 3, -1, BLOCK, BLOCK, CHUNK
     )
@@ -140,18 +143,16 @@ def _job(
     )
 
 
-def _run(job: Job, open_sweeps: int, workers: Workers) -> None:
+def _run(job: Job, side: int, open_sweeps: int, workers: Workers) -> None:
     (rows, columns), steps = job.wanted.shape, len(job.thresholds) - 1
-    progress = np.zeros(
-        (_tiles(columns, TILE_COLUMNS, steps), _tiles(rows, TILE_ROWS, steps)), np.int64
-    )
+    progress = np.zeros((_tiles(columns, side, steps), _tiles(rows, side, steps)), np.int64)
     stop = Event()
 
     def work(listener: Workers) -> None:
         try:
-            scratch, done = _scratch(job), 0
+            scratch, done = _scratch(job, side), 0
             while done < progress.size and not stop.is_set():
-                outcome = advance(job, scratch, progress, open_sweeps, done)
+                outcome = advance(job, scratch, progress, side, open_sweeps, done)
                 if outcome == WAITING:
                     time.sleep(1e-5)
                 else:
@@ -171,13 +172,13 @@ def _run(job: Job, open_sweeps: int, workers: Workers) -> None:
     workers.report(1)  # the others may have done it all
 
 
-def _scratch(job: Job) -> Scratch:
+def _scratch(job: Job, side: int) -> Scratch:
     channels, atoms = job.picture.shape[2], job.thresholds.shape[1]
     outputs = -(-(job.scale**2) * channels // CHUNK) * CHUNK
-    height, width = BLOCK * TILE_ROWS, BLOCK * TILE_COLUMNS
+    height = width = BLOCK * side
     pitch = (width + 4) * job.scale * channels + LINE
     return Scratch(
-        blocks=np.empty((TILE_ROWS * TILE_COLUMNS, 2), np.intp),
+        blocks=np.empty((side * side, 2), np.intp),
         spectra=aligned(max(atoms, outputs) // CHUNK * SPECTRA_CHUNK),
         pixels=aligned((height + 4) * pitch),
         detail=aligned(height * width * outputs),
