@@ -81,9 +81,9 @@ def test_a_learnt_foresight_skips_what_is_flat_and_runs_on_edges():
     picture = squares.repeat(47, 0).repeat(47, 1)
     examples = Examples(Crops([picture], 48), 2, 0)
     model = foresight.with_foresight(bundled_model(2, "fast"), (-1, 0, 14), examples, 320, 0)
-    edge = np.zeros((48, 96, 3), np.uint8)
-    edge[:, 70:] = 200
-    depth = block_depth(edge, model, 0.5, Damage(), Workers())
+    edge = np.full((48, 96, 3), 60, np.uint8)
+    edge[:, 70:] = 220
+    depth = block_depth(edge, replace(model, appetite=[0.5]), 2, Damage(), Workers())
     assert (depth[3:-3, 17] == 14).all()
     assert (depth[3:-3, 3:12] == -1).all()
 
