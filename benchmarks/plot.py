@@ -41,11 +41,11 @@ def measured(bench: Bench, scale: int) -> tuple[list[Point], list[Point]]:
     return points[: len(runners)], points[len(runners) :]
 
 
-def draw(axes: Axes, points: list[Point], label: str, style: str, colour: str) -> None:
+def draw(axes: Axes, points: list[Point], label: str, style: str, colour: str, lift: int) -> None:
     _, times, scores = zip(*points, strict=True)
     axes.plot(times, scores, style, color=colour, label=label)
     for name, seconds, score in points:
-        axes.annotate(name, (seconds, score), (5, -11), textcoords="offset points", color=colour)
+        axes.annotate(name, (seconds, score), (5, lift), textcoords="offset points", color=colour)
         print(f"  {name:8} {seconds:5.3f} s  {score:.3f} dB")
 
 
@@ -54,8 +54,8 @@ def main(folder: Path) -> None:
     for axes, scale in zip(figure.subplots(1, 2), (2, 4), strict=True):
         print(f"x{scale}")
         mine, theirs = measured(Bench(folder, [], Path()), scale)
-        draw(axes, mine, "Foveate", "o-", "#1f5fa8")
-        draw(axes, theirs, "Peers", "s", "#b3541e")
+        draw(axes, mine, "Foveate", "o-", "#1f5fa8", -11)
+        draw(axes, theirs, "Peers", "s", "#b3541e", 5)
         axes.set(title=f"x{scale}", xscale="log", xlim=(0.2, 20), ylabel="PSNR on BSD25 (dB)")
         axes.set_xlabel("Seconds per input megapixel, one thread")
         axes.xaxis.set(
