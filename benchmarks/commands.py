@@ -78,8 +78,8 @@ def a_folder(bench: Bench) -> None:
 
 def planning(bench: Bench) -> None:
     """a second run over 100,000 files that are all up to date"""
-    from foveate.atomic import Stamp
     from foveate.batch.record import Entry, append_to_record, settings_digest
+    from foveate.io.atomic import Stamp
 
     settings = settings_digest(foveate.Options(), foveate.Output())
     for index in range(100_000):

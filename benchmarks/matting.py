@@ -8,12 +8,12 @@ from PIL import Image
 
 from benchmarks.measuring import ROUNDS, Bench, python, race
 from foveate.compute.workers import Workers
-from foveate.geometry import Rectangle
-from foveate.layers import Layer, converted
-from foveate.subject.foreground import unmixed
-from foveate.subject.mattes import refined
-from foveate.subject.matting import closed_form
-from foveate.subject.planes import scaled
+from foveate.image.geometry import Rectangle, Size
+from foveate.image.layers import Layer, converted
+from foveate.image.resampling import resize
+from foveate.matting.closed_form import closed_form
+from foveate.matting.foreground import estimate_foreground
+from foveate.matting.mattes import refined
 
 MATTING = Path(__file__).parents[2] / "shared" / "data" / "matting"
 
@@ -43,7 +43,7 @@ def against_pymatting(bench: Bench) -> None:
     ours, theirs = race(
         [
             lambda case, estimate=estimate: estimate(case[..., :3], case[..., 4])
-            for estimate in (unmixed, estimate_foreground_ml)
+            for estimate in (estimate_foreground, estimate_foreground_ml)
         ],
         [converted(case, np.float32) for case in cases],
     )
@@ -53,7 +53,7 @@ def against_pymatting(bench: Bench) -> None:
 def _scene(bench: Bench, width: int, height: int) -> tuple[Layer, np.ndarray, np.ndarray]:
     """A mosaic, its small copy, and the probability of a wavy blob a third of its area."""
     source = bench.mosaic(width, height)
-    picture = scaled(source, 768, 1024)
+    picture = resize(source, Size(1024, 768))
     y, x = np.mgrid[-384:384, -512:512]
     inside = 290 + 40 * np.sin(5 * np.arctan2(y, x)) - np.hypot(x, y)
     return Layer.of(source), picture, (inside / 12 + 0.5).clip(0, 1).astype(np.float32)

@@ -14,7 +14,7 @@ import numpy as np
 import skimage
 
 from foveate.batch.finding import pictures_in
-from foveate.evaluation.degrading import Degradation
+from foveate.degradation.synthesis import Degrader
 from foveate.evaluation.protocol import Pair, make_pair
 
 SAMPLES = ("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg")
@@ -35,7 +35,7 @@ class Bench:
             if self.folder
             else [Path(skimage.data_dir, name) for name in SAMPLES]
         )
-        return [make_pair(Path(path), Degradation(scale)) for path in paths]
+        return [make_pair(Path(path), Degrader(scale)) for path in paths]
 
     @cached_property
     def originals(self) -> list[np.ndarray]:

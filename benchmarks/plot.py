@@ -1,4 +1,4 @@
-"""Draw docs/quality-against-time.png: python -m benchmarks.plot BSD25/
+"""Draw docs/pictures/quality-against-time.png: python -m benchmarks.plot BSD25/
 
 The peers' times are their stand-ins', measured here. Their scores are those of their published
 weights on BSD25, so the folder must hold those pictures.
@@ -14,7 +14,7 @@ from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 from benchmarks.measuring import Bench, race
 from benchmarks.peers import STAND_INS, network, stand_in
 from benchmarks.solver import UNESTIMATED, ours, quality
-from foveate.pipeline.options import TOLERANCES
+from foveate.options import TOLERANCES
 
 PEERS = {
     "sesr_m5_x2": ("SESR-M5", 31.44),
@@ -66,7 +66,7 @@ def main(folder: Path) -> None:
         axes.margins(y=0.15)
         axes.grid(alpha=0.25)
         axes.legend(loc="upper left")
-    figure.savefig(Path(__file__).parents[1] / "docs" / "quality-against-time.png", dpi=110)
+    figure.savefig(Path(__file__).parents[1] / "docs/pictures/quality-against-time.png", dpi=110)
 
 
 if __name__ == "__main__":

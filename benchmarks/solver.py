@@ -10,9 +10,9 @@ import foveate
 from benchmarks.measuring import Bench, race
 from benchmarks.peers import STAND_INS, Network, network, stand_in
 from foveate.evaluation.protocol import Pair
-from foveate.evaluation.scores import luma, psnr
-from foveate.layers import converted
-from foveate.pipeline.options import TOLERANCES
+from foveate.evaluation.scores import psnr, studio_luma
+from foveate.image.layers import converted
+from foveate.options import TOLERANCES
 
 UNESTIMATED = {"sharpness": 0, "denoise": 0, "deblock": 0}  # the peers estimate nothing either
 
@@ -30,7 +30,7 @@ def quality(run: Network, pairs: list[Pair], scale: int) -> float:
     return float(
         np.mean(
             [
-                psnr(luma(result, scale), luma(pair.original, scale))
+                psnr(studio_luma(result, scale), studio_luma(pair.original, scale))
                 for result, pair in zip(rounded, pairs, strict=True)
             ]
         )
@@ -74,7 +74,7 @@ def on_two_threads(bench: Bench) -> None:
 
 
 def with_estimates(bench: Bench) -> None:
-    """the time that estimating and correcting damage adds"""
+    """the time that estimating and correcting degradation adds"""
     cases = {
         "x4, each picture": (4, [pair.reduced for pair in bench.pairs(4)]),
         "x2, 1 megapixel": (2, [bench.mosaic(1200, 840)]),

@@ -12,7 +12,7 @@ from benchmarks.measuring import ROUNDS, Bench
 from foveate.compute.workers import Workers
 from foveate.models.dictionaries import Patching
 from foveate.sparse import lasso, learn_dictionary
-from foveate.training.patches import sampled
+from foveate.training.dictionaries.patches import sampled
 
 PATCHES, ATOMS, PENALTY, BATCH = 50_000, 1024, 0.2, 512
 THREADS = (1, 2)

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.pictures.encoding import Sheet
-from foveate.pictures.writing import write
-from foveate.pipeline.effect import Effect
+from foveate.io.encoders.encoding import OutputFrame
+from foveate.io.encoders.writing import write
+from foveate.options import Options
+from foveate.options.effect import Effect
+from foveate.options.output import Output
 from foveate.pipeline.files import Conversion
-from foveate.pipeline.options import Options
-from foveate.pipeline.output import Output
-from foveate.pipeline.subjects import find
+from foveate.pipeline.segment import segment
 
 REPEATED_UNDER = 20  # seconds; beside more, loading is nothing
 
@@ -42,7 +42,7 @@ def run(source: Path, target: Path, settings: dict) -> dict[str, tuple[float, fl
     frame = next(conversion.picture.frames(rgb=conversion.rgb))
     ended("read")
     if conversion.options.subject and conversion.options.solver != "exact":
-        found = find(frame.layer, conversion.options, frame.metadata.profile)
+        found = segment(frame.layer, conversion.options, frame.metadata.profile)
         conversion = replace(conversion, options=replace(conversion.options, subject=found))
     ended("find")
     plan = conversion.plan(frame)
@@ -57,9 +57,11 @@ def run(source: Path, target: Path, settings: dict) -> dict[str, tuple[float, fl
             yield strip
             start = time.perf_counter()
 
-    sheet = Sheet(plan.size, plan.result.channels, plan.result.dtype, strips(), frame.metadata)
+    output_frame = OutputFrame(
+        plan.size, plan.result.channels, plan.result.dtype, strips(), frame.metadata
+    )
     with target.open("w+b") as file:
-        write(file, iter([sheet]), conversion.encoding)
+        write(file, iter([output_frame]), conversion.encoding)
     writing = time.perf_counter() - last - rendering  # what rendering did not hide
     ended("render", rendering)
     ended("write", writing)

@@ -11,12 +11,12 @@ from PIL import Image
 import foveate
 from benchmarks.measuring import Bench, python, race
 from foveate.compute.workers import Workers, available_cores
-from foveate.layers import Layer
-from foveate.pipeline.subjects import Sight, find_in
-from foveate.subject.backbone import PATCH, REPOSITORY, REVISION
-from foveate.subject.descriptors import MEAN, SPREAD, describe, grid_shape
-from foveate.subject.strokes import Corrector, Stroke
-from foveate.subject.trimap import automatic_trimap
+from foveate.image.layers import Layer
+from foveate.matting.trimap import automatic_trimap
+from foveate.segmentation.dinov2.backbone import PATCH, REPOSITORY, REVISION
+from foveate.segmentation.dinov2.descriptors import MEAN, SPREAD, describe, grid_shape
+from foveate.segmentation.scribbles import Corrector, Stroke
+from foveate.segmentation.subject import Thumbnail, find_in
 
 PHOTO = Path(skimage.data_dir, "astronaut.png")  # a mosaic would have no subject
 
@@ -49,7 +49,7 @@ def against_the_assembly(bench: Bench) -> None:
     from pymatting import estimate_alpha_cf, estimate_foreground_ml
 
     workers, backbone = Workers(available_cores()), _torch_backbone()
-    subject = find_in(Sight.of(Layer.of(photo := _photo(1e6)), None, workers), "auto")
+    subject = find_in(Thumbnail.of(Layer.of(photo := _photo(1e6)), None, workers), "auto")
     trimap = automatic_trimap(subject.picture, subject.probability) / 255
 
     def assembly(picture: np.ndarray) -> None:
@@ -77,8 +77,8 @@ def from_file_to_file(bench: Bench) -> None:
 
 def with_a_brush(bench: Bench) -> None:
     """correcting a probability of 1,024 pixels a side, without its matte"""
-    sight = Sight.of(Layer.of(_photo(2e6)), None, Workers(available_cores()))
-    parts = (sight.picture, sight.descriptors, find_in(sight, "auto").probability)
+    thumbnail = Thumbnail.of(Layer.of(_photo(2e6)), None, Workers(available_cores()))
+    parts = (thumbnail.picture, thumbnail.descriptors, find_in(thumbnail, "auto").probability)
     strokes = [Stroke(i % 2 == 0, [(0.1 * i, 0.5), (0.1 * i + 0.1, 0.5)], 0.01) for i in range(9)]
     Corrector(*parts).corrected(strokes[:1])
     corrector, seconds = Corrector(*parts), []

@@ -11,7 +11,11 @@ PAPERS = ("yang", "sun")
 parser = argparse.ArgumentParser("python -m reproduction", description=__doc__)
 parser.add_argument("--paper", choices=PAPERS, help="the default is both")
 parser.add_argument(
-    "--data", type=Path, required=True, metavar="FOLDER", help="laid out as docs/papers.md says"
+    "--data",
+    type=Path,
+    required=True,
+    metavar="FOLDER",
+    help="laid out as docs/how-it-works/papers.md says",
 )
 parser.add_argument("--threads", type=int, default=available_cores(), metavar="N")
 arguments = parser.parse_args()

@@ -8,16 +8,17 @@ import numpy as np
 
 from foveate.compute.workers import Workers, available_cores
 from foveate.evaluation.masks import iou
-from foveate.layers import Layer
+from foveate.image.geometry import Size
+from foveate.image.layers import Layer
+from foveate.image.resampling import resize
+from foveate.matting.mattes import refined
 from foveate.models.classes import CLASSES, ClassModel, bundled_class
 from foveate.models.file import BUNDLED, write_arrays, write_model
+from foveate.segmentation.classes import THRESHOLD, cell_shares, class_probability
+from foveate.segmentation.dinov2.descriptors import Descriptors, describe
 from foveate.sparse.learning import unit_rows
-from foveate.subject.classes import THRESHOLD, cell_shares, class_probability
-from foveate.subject.descriptors import Descriptors, describe
-from foveate.subject.mattes import refined
-from foveate.subject.planes import scaled
-from foveate.training.class_examples import Example, read_examples, read_unmasked
-from foveate.training.classes import learn_class, learn_things
+from foveate.training.classes.examples import MaskedExample, read_examples, read_unmasked
+from foveate.training.classes.learn import learn_class, learn_things
 
 WORKERS = Workers(available_cores())
 # DUTS-TR names most of its pictures after their ImageNet synsets, and these are ranges of those.
@@ -38,7 +39,7 @@ def split(data: Path, name: str) -> tuple[list[Path], list[Path]]:
 
 
 @cache
-def example(path: Path) -> Example:
+def example(path: Path) -> MaskedExample:
     masks = "DUTS-TR-Mask" if path.parent.name == "DUTS-TR-Image" else "masks"
     (only,) = read_examples([path], path.parents[1] / masks, WORKERS)
     return only
@@ -58,7 +59,7 @@ def narrowed(path: Path, model: ClassModel) -> np.ndarray:
     """A mask of DUTS marks all that stands out, such as a dog's owner. Keep the class's part."""
     shape = grid(path).shape[:2]
     shares = cell_shares(unit_rows(np.vstack(grid(path))), model.dictionaries)
-    return scaled(example(path).mask, *shape) * (shares.reshape(shape) > THRESHOLD)
+    return resize(example(path).mask, Size(*shape[::-1])) * (shares.reshape(shape) > THRESHOLD)
 
 
 def probability(path: Path, model: ClassModel) -> np.ndarray:

@@ -8,19 +8,19 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.evaluation.masks import iou
 from foveate.evaluation.protocol import Pair
-from foveate.evaluation.scores import luma, psnr
-from foveate.layers import Layer, converted
+from foveate.evaluation.scores import psnr, studio_luma
+from foveate.image.colour import luma_of
+from foveate.image.geometry import Size
+from foveate.image.layers import Layer, converted
+from foveate.image.resampling import BICUBIC, resize, resized
+from foveate.image.segments import segments
 from foveate.models.classes import CLASSES, PATCHING, ClassModel
 from foveate.models.dictionaries import bundled_dictionaries
-from foveate.regions.segments import segments
-from foveate.subject.exact import SHARP_SIDE, TUNINGS, features_of, grouped_codes, separate
-from foveate.subject.planes import scaled
-from foveate.training.exact_classes import learn_exact_class, reduced_example
-from foveate.upscaling.exact import restored
-from foveate.upscaling.patches import Patches, luma_of
-from foveate.upscaling.projection import back_projected
-from foveate.upscaling.resampling import BICUBIC
-from foveate.upscaling.resizing import resized
+from foveate.segmentation.exact import SHARP_SIDE, TUNINGS, features_of, grouped_codes, separate
+from foveate.training.classes.exact import learn_exact_class, reduced_example
+from foveate.upscalers.scsr.patches import Patches
+from foveate.upscalers.scsr.projection import back_projected
+from foveate.upscalers.scsr.solver import restored
 from reproduction.classes import example, split
 
 SCALE = PATCHING.scale
@@ -39,10 +39,10 @@ def run(data: Path, workers: Workers) -> None:
             height, width = pair.original.shape[:2]
             truth = example(path).within(SHARP_SIDE).mask[:height, :width]
             for row, alpha in _separations(pair, model, workers).items():
-                separation[row][name].append(iou(scaled(alpha, height, width), truth))
+                separation[row][name].append(iou(resize(alpha, Size(width, height)), truth))
             inside = truth[SCALE:-SCALE, SCALE:-SCALE] > 0.5
             for row, result in _restorations(pair, model, workers).items():
-                lumas = (luma(picture, SCALE)[inside] for picture in (result, pair.original))
+                lumas = (studio_luma(picture, SCALE)[inside] for picture in (result, pair.original))
                 restoration[row][name].append(psnr(*lumas))
     _print(separation, decimals=3)
     _print(restoration, decimals=2)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from foveate.batch.finding import pictures_in
 from foveate.compute.workers import Workers
-from foveate.evaluation.degrading import Degradation
+from foveate.degradation.synthesis import Degrader
 from foveate.evaluation.protocol import Pair, read_original
+from foveate.io.limits import Limits
 from foveate.models.classes import CLASSES
 from foveate.models.dictionaries import DictionaryModel, Patching, bundled_dictionaries
-from foveate.pictures.limits import Limits
-from foveate.training.dictionaries import Recipe, fitted, mean_psnr
+from foveate.training.dictionaries.learn import DictionaryConfig, fitted, mean_psnr
 from foveate.training.pictures import middle
 from reproduction.classes import split
 
@@ -37,16 +37,16 @@ def run(data: Path, workers: Workers) -> None:
     ]
     for title, (training, testing) in sets.items():
         lessons, tests = _pairs(training, 2, WHOLE), _pairs(testing, 2, TEST_SIDE)
-        own = fitted(lessons, Recipe(Patching.usual(2)), workers)
+        own = fitted(lessons, DictionaryConfig(Patching.usual(2)), workers)
         _row(title, tests, [bundled_dictionaries(2), own], workers)
         if title.startswith("One object"):
-            own = fitted(lessons, Recipe(Patching(2, patch=7, overlap=6)), workers)
+            own = fitted(lessons, DictionaryConfig(Patching(2, patch=7, overlap=6)), workers)
             _row("The same, 7x7 with overlap 6", tests, [None, own], workers)
 
 
 def _pairs(paths: list[str] | list[Path], scale: int, side: int) -> list[Pair]:
     originals = (read_original(Path(path), Limits()) for path in paths)
-    return [Pair.of(middle(original, side), Degradation(scale)) for original in originals]
+    return [Pair.of(middle(original, side), Degrader(scale)) for original in originals]
 
 
 def _row(

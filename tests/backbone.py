@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from foveate.subject.backbone import FILE, FOLDER_VARIABLE, backbone_shapes, local_weights
+from foveate.segmentation.dinov2.backbone import (
+    FILE,
+    FOLDER_VARIABLE,
+    backbone_shapes,
+    local_weights,
+)
 
 needs_backbone = pytest.mark.skipif(not local_weights(), reason="DINOv2-small is not downloaded")
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageCms
 
 from foveate.evaluation.protocol import enlarged, luma_psnr, make_pair
 from foveate.models import UnrolledModel
-from foveate.models.foresight import Foresight
+from foveate.models.exit_predictor import ExitPredictor
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -44,16 +44,16 @@ def random_model(scale=2, atoms=16, steps=3, seed=0):
     )
 
 
-def random_foresight(*exits, seed=0):
+def random_exit_predictor(*exits, seed=0):
     """Its errors are of the size that makes `photo` use many exits."""
     normal = np.random.default_rng(seed).normal
     probes = normal(0, 1, (16, 3, 3))
-    return Foresight(
+    return ExitPredictor(
         exits=exits,
         probes=probes - probes.mean((1, 2), keepdims=True),
         layers=normal(0, 0.14, (3, 16, 16, 3, 3)),
         biases=normal(0, 0.1, (3, 16)) - [[0], [0], [1.7]],
-        response=normal(0, 0.2, (3, 16, 4)),
+        response=normal(0, 0.2, (3, 16, 3)),
     )
 
 
@@ -109,8 +109,8 @@ def files_in(folder):
     return sorted(path.relative_to(folder).as_posix() for path in paths if path.is_file())
 
 
-def mean_psnr(name, degradation, options):
-    pairs = (make_pair(path, degradation) for path in (DATA / "upscaling" / name).glob("*.png"))
+def mean_psnr(name, degrader, options):
+    pairs = (make_pair(path, degrader) for path in (DATA / "upscaling" / name).glob("*.png"))
     return np.mean([luma_psnr(pair, enlarged(pair, options)) for pair in pairs])
 
 

@@ -1,6 +1,6 @@
 """A user with a brush, who always goes for the largest fault.
 
-`python tests/strokes.py IMAGES MASKS` fits the weights of `foveate.subject.spreading`, on the
+`python tests/strokes.py IMAGES MASKS` fits the weights of `segmentation.propagation`, on the
 pictures of a training set that `foveate learn head` holds out.
 """
 
@@ -13,10 +13,10 @@ from scipy import ndimage
 
 from foveate.compute.workers import Workers
 from foveate.evaluation.masks import iou
-from foveate.subject import spreading
-from foveate.subject.descriptors import describe
-from foveate.subject.salient import salient_probability
-from foveate.subject.strokes import Corrector, Stroke
+from foveate.segmentation import propagation
+from foveate.segmentation.dinov2.descriptors import describe
+from foveate.segmentation.salient import salient_probability
+from foveate.segmentation.scribbles import Corrector, Stroke
 
 LENGTH, RADIUS = 0.1, 0.01  # as shares of the picture's width
 
@@ -67,26 +67,26 @@ def cases_from(found):
 
 
 def fitted(cases):
-    """By logistic regression over the opposed pieces, each weighed by its share of the subject."""
+    """Logistic regression over the opposed superpixels, weighed by their share of the subject."""
     from sklearn.linear_model import LogisticRegression
 
     rows = []
     for corrector, truth in cases:
-        with patch.object(spreading, "evidence", wraps=spreading.evidence) as spy:
+        with patch.object(propagation, "features", wraps=propagation.features) as spy:
             corrector.corrected(brushed(corrector, truth))
-        for (pieces, stroke), _ in spy.call_args_list:
-            belongs = (pieces.means(truth.astype(np.float32)) > 0.5) == stroke.keep
-            weight = 100 * pieces.areas / max(truth.mean(), 0.05)
-            row = np.column_stack([spreading.evidence(pieces, stroke), belongs, weight])
+        for (superpixels, stroke), _ in spy.call_args_list:
+            belongs = (superpixels.means(truth.astype(np.float32)) > 0.5) == stroke.keep
+            weight = 100 * superpixels.areas / max(truth.mean(), 0.05)
+            row = np.column_stack([propagation.features(superpixels, stroke), belongs, weight])
             rows.append(row[stroke.agreement < 0.5])
     table = np.vstack(rows)
     model = LogisticRegression(solver="newton-cholesky", fit_intercept=False)
     model.fit(table[:, :-2], table[:, -2], table[:, -1])
-    return dict(zip(spreading.WEIGHTS, model.coef_[0].round(2).tolist(), strict=True))
+    return dict(zip(propagation.WEIGHTS, model.coef_[0].round(2).tolist(), strict=True))
 
 
 if __name__ == "__main__":
-    from foveate.training.head import HELD_OUT
+    from foveate.training.head.learn import HELD_OUT
     from foveate.training.masked import masked_pictures
 
     found = []

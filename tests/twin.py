@@ -25,40 +25,44 @@ def block_depth(luma, steps, tolerance, jpeg):
     return np.minimum(np.floor(energy / max(tolerance, 1e-6)), steps)
 
 
-def foreseen_logs(luma, foresight, damage):
+def predicted_logs(luma, exit_predictor, degradation):
     rows, columns = (side // 4 for side in luma.shape)
-    answers = abs(correlate(luma[..., None], foresight.probes[:, None], "edge"))
+    answers = abs(correlate(luma[..., None], exit_predictor.probes[:, None], "edge"))
     features = (1 + answers.reshape(rows, 4, columns, 4, -1).mean((1, 3))) ** 0.25 - 1
-    biases = foresight.biases + foresight.response @ np.array(damage, float)
-    for filters, bias in zip(foresight.layers, biases, strict=True):
+    biases = exit_predictor.biases + exit_predictor.response @ np.array(degradation, float)
+    for filters, bias in zip(exit_predictor.layers, biases, strict=True):
         features = correlate(np.maximum(features, 0), filters) + bias
     return features
 
 
-def foreseen_depth(luma, foresight, price, damage):
-    errors = np.exp(foreseen_logs(luma, foresight, damage))[..., : len(foresight.exits)]
+def predicted_depth(luma, exit_predictor, price, degradation):
+    errors = np.exp(predicted_logs(luma, exit_predictor, degradation))[
+        ..., : len(exit_predictor.exits)
+    ]
     windows = sliding_window_view(np.pad(errors[..., -1], 8, constant_values=np.nan), (17, 17))
     step = (
         price
-        / (1 + 2 * damage[0] ** 2)
+        / (1 + 2 * degradation[0] ** 2)
         / 100
-        * (np.nanmean(windows, (2, 3)) + 10 * max(1 - damage[0], 0))
+        * (np.nanmean(windows, (2, 3)) + 10 * max(1 - degradation[0], 0))
     )
     errors[..., -1] = 0
-    return foresight.exits[(errors + step[..., None] * foresight.exits).argmin(2)]
+    return exit_predictor.exits[(errors + step[..., None] * exit_predictor.exits).argmin(2)]
 
 
-def upscale(rgb, model, tolerance=0.0, damage=(0, 0, 0, 0)):
+def upscale(rgb, model, tolerance=0.0, degradation=(0, 0, 0)):
     """RGB in 0..1 to RGB in 0..1."""
     height, width, scale = *rgb.shape[:2], model.scale
     x = np.pad((rgb - 0.5) @ YCBCR.T, ((0, -height % 4), (0, -width % 4), (0, 0)), "edge")
-    luma, appetite = x[..., 0] * 255, model.appetite[0]
-    if model.foresight:
-        depth = foreseen_depth(luma, model.foresight, tolerance**0.5 / appetite, damage)
+    luma, compute_budget = x[..., 0] * 255, model.compute_budget[0]
+    if model.exit_predictor:
+        depth = predicted_depth(
+            luma, model.exit_predictor, tolerance**0.5 / compute_budget, degradation
+        )
     else:
-        depth = block_depth(luma, model.steps, tolerance / appetite, damage[0])
+        depth = block_depth(luma, model.steps, tolerance / compute_budget, degradation[0])
     depth = depth.repeat(4, 0).repeat(4, 1)
-    thresholds = model.thresholds + model.response @ np.array(damage, float)
+    thresholds = model.thresholds + model.response @ np.array(degradation, float)
 
     b = correlate(x, model.encoder, "edge")
     z = np.maximum(b + thresholds[0], 0)

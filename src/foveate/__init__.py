@@ -14,14 +14,12 @@ from foveate.errors import (
 
 if TYPE_CHECKING:
     from foveate import sparse
+    from foveate.api import analyse, cutout, find_subject, matte, upscale, upscale_file
+    from foveate.io.limits import Limits
     from foveate.models import load_model, save_model
-    from foveate.pictures.limits import Limits
-    from foveate.pipeline.analysis import analyse
-    from foveate.pipeline.effect import Effect
-    from foveate.pipeline.files import upscale_file
-    from foveate.pipeline.in_memory import cutout, find_subject, matte, upscale
-    from foveate.pipeline.options import Options
-    from foveate.pipeline.output import Output
+    from foveate.options import Options
+    from foveate.options.effect import Effect
+    from foveate.options.output import Output
     from foveate.pipeline.plan import Plan
 
 __all__ = [
@@ -49,19 +47,19 @@ __all__ = [
 
 # Imported on first use, so that `foveate --help` does not wait for numba.
 _HOMES = {
-    "Effect": "pipeline.effect",
-    "Limits": "pictures.limits",
-    "Options": "pipeline.options",
-    "Output": "pipeline.output",
+    "Effect": "options.effect",
+    "Limits": "io.limits",
+    "Options": "options",
+    "Output": "options.output",
     "Plan": "pipeline.plan",
-    "analyse": "pipeline.analysis",
-    "cutout": "pipeline.in_memory",
-    "find_subject": "pipeline.in_memory",
+    "analyse": "api",
+    "cutout": "api",
+    "find_subject": "api",
     "load_model": "models",
-    "matte": "pipeline.in_memory",
+    "matte": "api",
     "save_model": "models",
-    "upscale": "pipeline.in_memory",
-    "upscale_file": "pipeline.files",
+    "upscale": "api",
+    "upscale_file": "api",
 }
 
 

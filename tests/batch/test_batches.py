@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from samples import files_in, photo, pixels, random_model, saved
 
 import foveate
-from foveate.atomic import Draft, draft_name
 from foveate.batch.planning import plan_batch
 from foveate.batch.record import RECORD_NAME, settings_digest
 from foveate.batch.running import run_batch
-from foveate.batch.tasks import Order
-from foveate.pipeline.options import Options, taken
-from foveate.pipeline.output import Output
+from foveate.batch.tasks import Job
+from foveate.io.atomic import Draft, draft_name
+from foveate.options import Options, taken
+from foveate.options.output import Output
+from foveate.pipeline.resolve import resolve
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +25,9 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def planned(*paths, out="out", recursive=False, dry_run=False, **settings):
-    output, options = taken(Output, settings), Options(**settings)
-    order = Order(options, output, settings_digest(options, output), dry_run)
-    return plan_batch(paths or ["in"], out, order, recursive=recursive)
+    output, options = taken(Output, settings), resolve(Options(**settings))
+    job = Job(options, output, settings_digest(options, output), dry_run)
+    return plan_batch(paths or ["in"], out, job, recursive=recursive)
 
 
 def batch(*paths, **settings):

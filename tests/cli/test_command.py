@@ -169,3 +169,10 @@ def test_long_work_shows_progress_and_the_time_left(monkeypatch, terminal):
         progress(0.25)
     assert all(part in stream.getvalue() for part in ("[red]a.jpg", "25%", "0:01:30 left"))
     assert ("\x1b" in stream.getvalue()) == terminal
+
+
+def test_help_starts_with_the_everyday_options_and_ends_with_examples():
+    text = run("upscale", "--help").stdout
+    marks = ["Everyday:", "--scale", "Quality:", "--effort", "Advanced:", "--solver", "Examples:"]
+    assert sorted(marks, key=text.index) == marks
+    assert text.splitlines()[-1].startswith("  foveate upscale ")

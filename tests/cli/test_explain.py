@@ -7,15 +7,19 @@ from samples import ball_on_grass, difference, photo, pixels, random_model, run,
 
 import foveate
 from foveate.evaluation.atoms import model_panels
-from foveate.evaluation.stages import stages
+from foveate.evaluation.explain import stages
 from foveate.models.classes import bundled_class
 from foveate.models.dictionaries import bundled_dictionaries
+from foveate.pipeline.resolve import resolve
 
 PICTURE, ALPHA = ball_on_grass()
 
 
 def panels(path, **settings):
-    return {panel.title.split(":")[0]: panel for panel in stages(path, foveate.Options(**settings))}
+    return {
+        panel.title.split(":")[0]: panel
+        for panel in stages(path, resolve(foveate.Options(**settings)))
+    }
 
 
 def test_the_command_draws_a_figure_and_keeps_its_hands_off_the_picture(tmp_path):

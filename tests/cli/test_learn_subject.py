@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from samples import disc, photo, pixels, run, saved
 
 import foveate
-from foveate.cli.learn_subject import subject
+from foveate.cli.learn.subject import subject
 from foveate.errors import FoveateError
 from foveate.evaluation.masks import iou
 from foveate.models.classes import ClassModel

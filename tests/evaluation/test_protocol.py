@@ -9,7 +9,7 @@ from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio
 
 import foveate
-from foveate.evaluation.degrading import named_degradation
+from foveate.degradation.synthesis import named_degrader
 from foveate.evaluation.protocol import unestimated
 
 
@@ -66,6 +66,6 @@ def test_the_bundled_models_score_as_the_docs_say(scale, effort, figures):
     sets = [("Set5", None), ("Set14", None), ("BSD25", None), ("Urban9", None), ("BSD25", 75)]
     options = unestimated(foveate.Options(scale, effort=effort))
     for (name, jpeg), figure in zip(sets, figures, strict=False):
-        assert mean_psnr(name, named_degradation("bicubic", scale, jpeg), options) == pytest.approx(
+        assert mean_psnr(name, named_degrader("bicubic", scale, jpeg), options) == pytest.approx(
             figure, abs=0.02
         ), name

@@ -7,10 +7,11 @@ from samples import photo, saved
 import foveate
 from foveate.compute.workers import Workers
 from foveate.evaluation.subjects import read_truth, score_subject
-from foveate.geometry import Size
-from foveate.pictures.limits import Limits
-from foveate.pipeline.options import Options
-from foveate.training.class_examples import read_examples
+from foveate.image.geometry import Size
+from foveate.io.limits import Limits
+from foveate.options import Options
+from foveate.pipeline.resolve import resolve
+from foveate.training.classes.examples import read_examples
 from foveate.training.masked import masked_pictures
 
 PICTURE = photo(96, 64)
@@ -42,5 +43,5 @@ def test_scoring_and_learning_read_a_true_mask_alike(tmp_path, painted, true, ta
 def test_a_given_mask_is_scored_as_it_cuts_out(tmp_path):
     source, mask = saved(tmp_path / "a.png", PICTURE), saved(tmp_path / "m.png", bands(0, 128, 255))
     assert np.array_equal(foveate.cutout(PICTURE, mask=mask)[..., 3], bands(0, 128, 255))
-    score, _ = score_subject(source, mask, Options(mask=mask))
+    score, _ = score_subject(source, mask, resolve(Options(mask=mask)))
     assert score.mae == pytest.approx(128 / 255 / 3)

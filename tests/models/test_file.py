@@ -10,14 +10,16 @@ from safetensors.numpy import load_file, save_file
 from samples import photo, random_model
 
 import foveate
+from foveate.degradation.parameters import Degradation
 from foveate.models import bundled_model
+from foveate.models.file import model_digest
 
 
 def test_a_saved_model_comes_back_whole(tmp_path):
     model = replace(random_model(3, 32, 2), training="Meine Fotos, größtenteils")
     foveate.save_model(model, tmp_path / "m")
     loaded = foveate.load_model(tmp_path / "m")
-    assert (loaded.digest, loaded.training) == (model.digest, model.training)
+    assert (model_digest(loaded), loaded.training) == (model_digest(model), model.training)
     assert np.array_equal(
         foveate.upscale(photo(), model=tmp_path / "m"), foveate.upscale(photo(), 3, model=model)
     )
@@ -29,14 +31,25 @@ def test_a_file_of_format_version_1_still_opens():
     assert hashlib.sha256(model.decoder.tobytes()).hexdigest().startswith("8d7d055e7ded7a5b")
 
 
+def test_a_response_of_three_columns_means_what_it_did(tmp_path):
+    path = Path(__file__).parent / "version_1.safetensors"
+    stored, degradation = load_file(path)["response"], Degradation(30, 7, (0.2, 0.1))
+    foveate.save_model(foveate.load_model(path), tmp_path / "again")
+    for model in foveate.load_model(path), foveate.load_model(tmp_path / "again"):
+        expected = stored @ np.array([degradation.jpeg, 0, 0.7])
+        assert np.allclose(model.response @ degradation.vector, expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("name", ["1_dictionaries", "1_exact_class", "1_class", "2"])
 def test_the_other_released_kinds_and_versions_open_whole(name):
     path = Path(__file__).parent / f"version_{name}.safetensors"
     model, stored = foveate.load_model(path), load_file(path)
     assert json.loads(safe_open(path, "numpy").metadata()["settings"]) == model.settings()
     assert model.training == "random numbers"
-    assert model.arrays().keys() == stored.keys()
-    assert all(np.array_equal(array, stored[key]) for key, array in model.arrays().items())
+    for key in stored.keys() & {"response", "foresight.response"}:
+        stored[key][..., 1] = 0  # no release has ever given that input any value but 0
+    for key, array in stored.items():  # a response of three columns gains a fourth
+        assert np.array_equal(array, model.arrays()[key][..., : array.shape[-1]])
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])

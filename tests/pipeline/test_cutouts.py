@@ -21,10 +21,10 @@ from scipy.ndimage import maximum_filter, minimum_filter
 
 import foveate
 from foveate.compute.workers import Workers
-from foveate.geometry import Rectangle
-from foveate.layers import Layer
-from foveate.pipeline import masks
-from foveate.pipeline.subjects import Sight, Subject
+from foveate.image.geometry import Rectangle
+from foveate.image.layers import Layer
+from foveate.io.masks import reading
+from foveate.segmentation.subject import Subject, Thumbnail
 
 PICTURE, ALPHA = ball_on_grass()
 HARD, TRIMAP = ALPHA > 0.5, ring_trimap()
@@ -32,7 +32,7 @@ OPAQUE = np.full_like(TRIMAP, 255)
 
 
 def found(probability, picture=PICTURE):
-    return Subject(Sight.of(Layer.of(picture), None, Workers()), probability.astype(np.float32))
+    return Subject(Thumbnail.of(Layer.of(picture), None, Workers()), probability.astype(np.float32))
 
 
 @pytest.mark.parametrize("given", [{"trimap": TRIMAP}, {"mask": HARD}, {"mask": ALPHA}])
@@ -123,10 +123,10 @@ def test_a_stray_clear_pixel_does_not_overrule_a_painted_mask():
 
 
 def test_a_frame_with_no_subject_is_all_background(tmp_path, monkeypatch):
-    def find(source, *_):
-        return found(ALPHA * source.whole().any())
+    def find(thumbnail, *_):
+        return found(ALPHA * thumbnail.picture.any())
 
-    monkeypatch.setattr("foveate.pipeline.figures.find", find)
+    monkeypatch.setattr("foveate.pipeline.segment.find_in", find)
     black = Image.fromarray(PICTURE * 0)
     source = saved(tmp_path / "a.png", PICTURE, save_all=True, append_images=[black])
     result = Image.open(foveate.upscale_file(source, task="cutout"))
@@ -137,8 +137,8 @@ def test_a_frame_with_no_subject_is_all_background(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("role", ["mask", "trimap"])
 def test_a_mask_is_decoded_once_for_all_frames(tmp_path, monkeypatch, role):
-    reader = Mock(wraps=masks.read_still)
-    monkeypatch.setattr(masks, "read_still", reader)
+    reader = Mock(wraps=reading.read_still)
+    monkeypatch.setattr(reading, "read_still", reader)
     later = [Image.fromarray(PICTURE // divisor) for divisor in (2, 3)]
     source = saved(tmp_path / "a.png", PICTURE, save_all=True, append_images=later)
     result = foveate.upscale_file(
@@ -172,7 +172,7 @@ def test_a_picture_that_is_already_cut_out_keeps_its_edge():
 def test_the_finders_see_a_wide_gamut_picture_as_it_looks():
     image, profile = Image.fromarray(PICTURE), pyvips.Image.profile_load("p3")
     image.info["icc_profile"] = profile
-    seen = Sight.of(Layer.of(PICTURE), profile, Workers()).picture
+    seen = Thumbnail.of(Layer.of(PICTURE), profile, Workers()).picture
     assert difference(seen, as_viewed(image)).max() <= 1 < difference(seen, PICTURE).max()
 
 
@@ -223,7 +223,6 @@ def test_a_matte_is_written_as_a_grey_picture(tmp_path, suffix):
     ("settings", "complaint"),
     [
         ({"mask": HARD, "trimap": TRIMAP}, "not both"),
-        ({"crop": 0.1}, "a crop needs a mask"),
         ({"subject": "unicorn"}, "subject must be auto"),
         ({"subject": ROOT / "README.md"}, "not a readable Foveate model"),
         ({"subject": ROOT / "examples" / "cat.jpg"}, "as the mask instead"),

@@ -44,7 +44,7 @@ def test_the_result_is_named_after_its_input(tmp_path, name, settings, expected)
 def test_a_jpeg_is_cleaned_by_its_own_table(tmp_path, options):
     source = saved(tmp_path / "a.jpg", subsampling=0, **options)
     strength = (np.mean(Image.open(source).quantization[0]) / 57.6) ** 0.5
-    expected = twin.upscale(pixels(source) / 255, bundled_model(2), 0.5, (strength, 0, 0, 0)) * 255
+    expected = twin.upscale(pixels(source) / 255, bundled_model(2), 0.5, (strength, 0, 0)) * 255
     result = pixels(foveate.upscale_file(source, tmp_path / "b.png"))
     assert difference(result, expected).max() < 0.6
     assert np.array_equal(result, foveate.upscale(Image.open(source)))

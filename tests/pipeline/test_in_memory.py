@@ -8,7 +8,7 @@ from PIL import Image
 from samples import UNESTIMATED, as_viewed, difference, disc, photo, psnr
 
 import foveate
-from foveate.layers import converted
+from foveate.image.layers import converted
 from foveate.models import bundled_model
 
 
@@ -50,7 +50,7 @@ def test_the_layout_of_an_array_does_not_matter_and_it_is_left_unchanged():
 )
 def test_any_size_goes_through_the_next_model_up(settings, size, scales):
     plan = foveate.analyse(photo(), **settings)
-    assert (plan.size, [step.model.scale for step in plan.passes]) == (size, scales)
+    assert (plan.size, [step.scale for step in plan.passes]) == (size, scales)
     expected = photo()
     for scale in scales:
         expected = foveate.upscale(expected, scale, **UNESTIMATED)
@@ -142,7 +142,10 @@ def test_an_opaque_alpha_changes_nothing_and_stays_opaque(dtype):
 @pytest.mark.parametrize(
     ("picture", "complaint"),
     [
-        ("photo.jpg", "use upscale_file"),
+        ("photo.jpg", "no such file"),
+        (7, "not int"),
+        ([photo(), photo()], "in a loop"),
+        (np.stack([photo(), photo()]), "in a loop"),
         (np.zeros((0, 4, 3), np.uint8), "shape"),
         (np.zeros((3, 40, 40), np.uint8), "shape"),
         (np.zeros(9, np.uint8), "shape"),
@@ -171,7 +174,7 @@ def test_what_is_not_a_picture_is_refused(picture, complaint):
         {"device": "tpu"},
         {"efort": "fast"},
         {"model": 4},
-        {"background": "blur"},
+        {"options": {"scale": 2}},
         {"background": "plaid", "mask": np.ones((40, 48))},
         {"background": (0, 0, 256), "mask": np.ones((40, 48))},
     ],

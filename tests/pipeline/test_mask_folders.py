@@ -4,8 +4,9 @@ import pytest
 
 from foveate import Options, Output, PictureError
 from foveate.batch.planning import plan_batch
-from foveate.batch.tasks import Order
+from foveate.batch.tasks import Job
 from foveate.pipeline.mask_folders import mask_for, without_companions
+from foveate.pipeline.resolve import resolve
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def test_two_masks_of_one_name_are_ambiguous(made):
 
 def test_namesakes_in_two_folders_never_share_a_mask(made):
     made("p/a.jpg p/y/a.jpg p/y/b.jpg m/a.png m/b.png")
-    batch = plan_batch(["p"], "out", Order(Options(mask="m"), Output(), ""), recursive=True)
+    batch = plan_batch(["p"], "out", Job(resolve(Options(mask="m")), Output(), ""), recursive=True)
     assert [Path(task.source).name for task in batch.tasks] == ["b.jpg"]
     assert [outcome.status for outcome in batch.settled] == ["failed", "failed"]
 

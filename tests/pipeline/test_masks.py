@@ -7,7 +7,7 @@ from samples import as_viewed, difference, disc, photo, pixels, psnr, saved
 from scipy.ndimage import maximum_filter
 
 import foveate
-from foveate.pipeline.selectors import over_windows
+from foveate.image.planes import over_windows
 
 PICTURE = photo(120, 96)
 BOX = np.zeros((96, 120), np.uint8)

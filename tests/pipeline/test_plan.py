@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from samples import disc, photo
 
 import foveate
-from foveate.layers import Layer
-from foveate.pipeline.plan import make_plan
+from foveate.image.geometry import Size
+from foveate.image.layers import Layer
+from foveate.pipeline.stages import make_plan
 
 MASK = disc(190, 170, 60)
 CASES = {
@@ -72,7 +73,7 @@ def test_a_tall_picture_is_only_ever_read_a_strip_at_a_time():
         heights.append(area.size.height)
         return np.zeros((area.size.height, area.size.width, 1), np.uint8)
 
-    source = Layer(foveate.geometry.Size(8, 50_000), 1, np.dtype(np.uint8), render)
+    source = Layer(Size(8, 50_000), 1, np.dtype(np.uint8), render)
     assert sum(map(len, make_plan(source, foveate.Options()).strips())) == 100_000
     assert max(heights) < 1200
 

@@ -7,12 +7,12 @@ from samples import photo, saved
 
 from foveate.cli.learn import learn
 from foveate.compute.workers import Workers
+from foveate.degradation.synthesis import Degrader
 from foveate.errors import FoveateError, ModelError
-from foveate.evaluation.degrading import Degradation
 from foveate.evaluation.protocol import Pair
 from foveate.models.dictionaries import DictionaryModel, Patching, bundled_dictionaries
 from foveate.models.file import model_digest, read_model, write_arrays, write_model
-from foveate.training.patches import sampled
+from foveate.training.dictionaries.patches import sampled
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_patches_come_from_their_own_places_and_are_not_flat():
     )
     columns = np.tile(np.arange(60), (20, 1))
     masks = [columns < 17, abs(columns - 30) < 6, columns > 43]
-    pairs, random = [Pair.of(picture, Degradation(2))] * 2, np.random.default_rng(0)
+    pairs, random = [Pair.of(picture, Degrader(2))] * 2, np.random.default_rng(0)
     across, flat, down = sampled(pairs, lambda _: masks, Patching.usual(2), 101, random, Workers())
     assert [len(low) for low, _ in (across, flat, down)] == [101, 0, 101]
     assert abs(across[0].reshape(-1, 4)[:, 1]).max() < 1e-4 < across[0].reshape(-1, 4)[:, 0].mean()

@@ -10,7 +10,8 @@ from foveate.models.head import HeadModel, HeadSize
 
 pytest.importorskip("torch")
 
-from foveate.training import head, scenes
+from foveate.training.head import learn as head
+from foveate.training.head import views
 
 
 def red_disc(shift):
@@ -30,8 +31,8 @@ def learnt(folder, shifts, *options):
 
 @pytest.mark.usefixtures("random_backbone")
 def test_a_learnt_head_finds_what_it_was_shown_in_a_picture_that_it_was_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(scenes, "FEWER_PATCHES", 64)
-    monkeypatch.setattr(scenes, "FULL_VIEWS", 0)
+    monkeypatch.setattr(views, "FEWER_PATCHES", 64)
+    monkeypatch.setattr(views, "FULL_VIEWS", 0)
     monkeypatch.setattr(head, "WARM_UP_STEPS", 1)
     monkeypatch.setattr(head, "SIZE", HeadSize(64, 1, 8))
     result = learnt(tmp_path, [10, -12, -4, 4], "--views", "6", "--passes", "10")
@@ -41,13 +42,13 @@ def test_a_learnt_head_finds_what_it_was_shown_in_a_picture_that_it_was_not(tmp_
 
 
 def test_masks_move_with_their_pictures(monkeypatch):
-    monkeypatch.setattr(scenes, "STUDIO", 0)
-    monkeypatch.setattr(scenes, "FLAT", 0)
-    monkeypatch.setattr(scenes, "SCENERY", 0.3)
+    monkeypatch.setattr(views, "STUDIO", 0)
+    monkeypatch.setattr(views, "FLAT", 0)
+    monkeypatch.setattr(views, "SCENERY", 0.3)
     white_disc, random = np.repeat(red_disc(9)[..., 3:], 4, 2), np.random.default_rng(0)
-    views = [scenes.varied(white_disc, 64, random) > 127 for _ in range(24)]
-    assert max((view[..., 1] != view[..., 3]).mean() for view in views) < 0.02
-    assert 2 < sum(view[..., 3].mean() < 0.01 for view in views) < 14
+    seen = [views.varied(white_disc, 64, random) > 127 for _ in range(24)]
+    assert max((view[..., 1] != view[..., 3]).mean() for view in seen) < 0.02
+    assert 2 < sum(view[..., 3].mean() < 0.01 for view in seen) < 14
 
 
 @pytest.mark.usefixtures("random_backbone")

@@ -8,13 +8,14 @@ from samples import files_in, photo, psnr, run, saved
 
 import foveate
 from foveate.compute.workers import Workers
-from foveate.evaluation.degrading import Degradation
+from foveate.degradation.synthesis import Degrader
 from foveate.evaluation.protocol import Pair
 from foveate.models import bundled_model
-from foveate.training import refit
+from foveate.models.file import model_digest
 from foveate.training.crops import Crops
-from foveate.training.remedies import SIDE, find_remedy
-from foveate.training.upscaler import Lesson, learn_upscaler
+from foveate.training.estimator.targets import SIDE, find_target
+from foveate.training.upscaler import refit
+from foveate.training.upscaler.learn import TrainingConfig, learn_upscaler
 
 
 def squares(seed):
@@ -37,7 +38,7 @@ def learnt_from(tmp_path, pictures, **settings):
     paths = [
         saved(tmp_path / "in" / f"{index}.png", picture) for index, picture in enumerate(pictures)
     ]
-    return learn_upscaler(paths, Lesson(**settings), tmp_path / "unused", Workers(2))
+    return learn_upscaler(paths, TrainingConfig(**settings), tmp_path / "unused", Workers(2))
 
 
 def test_the_command_learns_a_model_that_is_better_on_new_pictures_of_the_kind(tmp_path):
@@ -50,7 +51,7 @@ def test_the_command_learns_a_model_that_is_better_on_new_pictures_of_the_kind(t
     )
     model, pair = (
         foveate.load_model(tmp_path / "m.safetensors"),
-        Pair.of(squares(9), Degradation(2)),
+        Pair.of(squares(9), Degrader(2)),
     )
     bundled, learnt = (
         psnr(foveate.upscale(pair.reduced, model=each, sharpness=0), pair.original)
@@ -68,12 +69,12 @@ def test_a_refit_recovers_a_decoder_that_was_wiped_and_is_seeded(tmp_path):
     ]
     first, second = (learnt_from(tmp_path, pictures, start=str(tmp_path / "wiped")) for _ in "12")
     assert first.after > first.before + 2
-    assert first.model.digest == second.model.digest
+    assert model_digest(first.model) == model_digest(second.model)
 
 
 def test_with_no_gain_the_model_stays_as_it_was(tmp_path):
     learnt = learnt_from(tmp_path, [np.full((200, 200), 255, np.uint8)] * 2)
-    assert (learnt.gained, learnt.model.digest) == (False, bundled_model(2).digest)
+    assert (learnt.gained, model_digest(learnt.model)) == (False, model_digest(bundled_model(2)))
 
 
 def test_too_few_usable_pictures_are_refused(tmp_path):
@@ -83,8 +84,8 @@ def test_too_few_usable_pictures_are_refused(tmp_path):
 
 def test_training_without_torch_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "foveate.training.descent", raising=False)
-    monkeypatch.delattr(foveate.training, "descent", raising=False)
+    monkeypatch.delitem(sys.modules, "foveate.training.upscaler.descent", raising=False)
+    monkeypatch.delattr(foveate.training.upscaler, "descent", raising=False)
     with pytest.raises(foveate.OptionError, match="`train` extra"):
         learnt_from(tmp_path, [], minutes=1)
 
@@ -115,8 +116,8 @@ def test_remedies_soften_what_was_sharpened_and_sharpen_what_is_soft():
         Crops([skimage.data.astronaut()], 2 * SIDE),
         np.random.default_rng(0),
     )
-    kinds = (Degradation(2, unsharp=(0.8, 80)), Degradation(2), Degradation(2, blur=0.5))
+    kinds = (Degrader(2, unsharp=(0.8, 80)), Degrader(2), Degrader(2, blur=0.5))
     sharpened, clean, soft = (
-        np.subtract(*find_remedy(kind, crops, 12, random).damage.softening) for kind in kinds
+        np.subtract(*find_target(kind, crops, 12, random).degradation.softening) for kind in kinds
     )
     assert (sharpened > 0.2, abs(clean) < 0.1, soft < -0.5) == (True, True, True)

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import twin
-from samples import difference, photo, random_foresight, random_model
+from samples import difference, photo, random_exit_predictor, random_model
 
 from foveate.training.crops import Crops
-from foveate.training.examples import Examples
-from foveate.training.shaping import with_atoms, with_steps
+from foveate.training.upscaler.examples import Examples
+from foveate.training.upscaler.shaping import with_atoms, with_steps
 
 
 @pytest.fixture
@@ -41,9 +41,9 @@ def test_steps_are_repeated_or_left_out_with_their_thresholds(steps, kept):
     assert np.array_equal(changed.thresholds[1:], model.thresholds[1:][kept])
 
 
-def test_other_steps_lose_the_foresight_since_its_exits_are_gone():
-    model = replace(random_model(steps=4), foresight=random_foresight(0, 4))
-    assert with_steps(model, 6).foresight is None
+def test_other_steps_lose_the_exit_predictor_since_its_exits_are_gone():
+    model = replace(random_model(steps=4), exit_predictor=random_exit_predictor(0, 4))
+    assert with_steps(model, 6).exit_predictor is None
 
 
 def test_examples_say_what_was_done_to_them(random):
@@ -53,7 +53,7 @@ def test_examples_say_what_was_done_to_them(random):
         difference(255 * each.small, twin.pillow_resize(each.original, (32, 32))).mean()
         for each in drawn
     ]
-    told = np.array([each.damage.vector.any() for each in drawn])
+    told = np.array([each.degradation.vector.any() for each in drawn])
     assert np.max(errors, where=~told, initial=0) < 0.5 < np.median(np.compress(told, errors))
     assert 1.5 < np.median([each.tolerance for each in drawn]) < 2.5
 
@@ -62,5 +62,5 @@ def test_what_a_teacher_makes_stands_for_the_original(random):
     teacher = random_model()
     examples = Examples(Crops([photo(90, 90)], 32), 2, 0.5, teacher=teacher)
     for each in (examples.draw(random) for _ in range(6)):
-        expected = 255 * twin.upscale(each.small, teacher, 0, each.damage.vector)
+        expected = 255 * twin.upscale(each.small, teacher, 0, each.degradation.vector)
         assert difference(each.original, expected).max() < 0.6

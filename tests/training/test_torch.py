@@ -5,20 +5,33 @@ from itertools import count
 import numpy as np
 import pytest
 import skimage.data
-from samples import difference, disc, files_in, photo, random_foresight, random_model, run, saved
+from samples import (
+    difference,
+    disc,
+    files_in,
+    photo,
+    random_exit_predictor,
+    random_model,
+    run,
+    saved,
+)
 
 import foveate
 from foveate.compute.workers import Workers
+from foveate.degradation import estimation, sampling
+from foveate.image.layers import Layer
 from foveate.models.estimator import EstimatorModel
-from foveate.training.upscaler import Lesson, learn_upscaler
-from foveate.upscaling import estimating, evidence
+from foveate.training.upscaler.learn import TrainingConfig, learn_upscaler
 
-torch = pytest.importorskip("torch", reason="the train extra is not installed")
+pytest.importorskip("torch", reason="the train extra is not installed")
 
-from foveate.training import descent, estimator, stock  # noqa: E402
-from foveate.upscaling import coder  # noqa: E402
+import torch
 
-SMALL = Lesson(minutes=10, start="nothing", atoms=16, steps=2)
+from foveate.training.estimator import learn
+from foveate.training.upscaler import descent, replay
+from foveate.upscalers.lista import module
+
+SMALL = TrainingConfig(minutes=10, start="nothing", atoms=16, steps=2)
 
 
 @pytest.mark.parametrize("channels", [[1], [0, 1, 2]])
@@ -30,17 +43,17 @@ SMALL = Lesson(minutes=10, start="nothing", atoms=16, steps=2)
         {"scale": 4, "sharpness": -0.4},
         {"mask": disc(101, 30, 12)},
         {"model": random_model(5, 32, 1)},
-        {"model": replace(random_model(), foresight=random_foresight(-1, 0, 1, 3))},
+        {"model": replace(random_model(), exit_predictor=random_exit_predictor(-1, 0, 1, 3))},
     ],
 )
 def test_the_torch_definition_agrees_with_the_kernel(monkeypatch, settings, channels):
     picture = photo(101, 30)[..., channels] / np.float32(255)
     expected = foveate.upscale(picture, **settings)
     monkeypatch.setattr(
-        "foveate.pipeline.enlarging.solver_on",
-        lambda _: partial(coder.restore, device=torch.device("cpu")),
+        "foveate.upscalers.lista.upscaler.solver_on",
+        lambda _: partial(module.restore, device=torch.device("cpu")),
     )
-    monkeypatch.setattr(coder, "PANEL", 17)
+    monkeypatch.setattr(module, "PANEL", 17)
     assert 0 < difference(foveate.upscale(picture, **settings), expected).max() < 0.05 / 255
 
 
@@ -106,20 +119,20 @@ def test_the_command_trains_for_another_scale_and_leaves_only_the_model(tmp_path
     assert [name for name in files_in(tmp_path) if "/" not in name] == ["m", "start"]
 
 
-def test_the_stock_keeps_the_latest_examples_and_turns_their_parts_alike():
-    def delivery(mark):
+def test_the_replay_buffer_keeps_the_latest_examples_and_turns_their_parts_alike():
+    def chunk(mark):
         small = torch.zeros(2, 8, 8, 3)
         original, depth = torch.zeros(2, 16, 16, 3, dtype=torch.uint8), torch.zeros(2, 2, 2)
         small[:, 1, 5], original[:, 2:4, 10:12], depth[:, 0, 1] = 0.2, 255, 1
-        return [small, original, depth, torch.full((2, 4), mark)]
+        return [small, original, depth, torch.full((2, 3), mark)]
 
     torch.manual_seed(0)
-    held = stock.Stock(delivery(1), 2, torch.device("cpu"))
-    assert held.draw(20).damage.unique().tolist() == [1]
+    held = replay.ReplayBuffer(chunk(1), 2, torch.device("cpu"))
+    assert held.draw(20).degradation.unique().tolist() == [1]
     for mark in (2, 3):
-        held.add(delivery(mark))
+        held.add(chunk(mark))
     batch = held.draw(60)
-    assert batch.damage.unique().tolist() == [2, 3]
+    assert batch.degradation.unique().tolist() == [2, 3]
     x, missing, depth = (
         np.array(divmod(part[:, 0].flatten(1).argmax(1).numpy(), part.shape[3]))
         for part in batch[:3]
@@ -132,13 +145,13 @@ def test_the_stock_keeps_the_latest_examples_and_turns_their_parts_alike():
 def test_the_estimator_computes_what_its_torch_definition_does():
     torch.manual_seed(0)
     network, three = (
-        estimator.Network(),
-        evidence.colours(evidence.candidates(foveate.layers.Layer.of(photo(96, 64)))),
+        learn.EstimatorNetwork(),
+        sampling.colours(sampling.candidates(Layer.of(photo(96, 64)))),
     )
-    planes = torch.from_numpy(evidence.planes(three))[None]
+    planes = torch.from_numpy(sampling.planes(three))[None]
     network(torch.cat([planes, 2 * planes]))  # moves the normalisation off its starting values
     unused = dict.fromkeys(("head", "head_bias", "softening", "softening_bias"))
-    hidden = estimating.hidden_layer(
+    hidden = estimation.hidden_layer(
         three, 2, EstimatorModel.from_arrays(network.eval().arrays() | unused)
     )
     assert hidden.max() > 0.1

@@ -9,8 +9,8 @@ import pytest
 from web.serving import serving
 
 from foveate.pipeline.files import Conversion
-from foveate.pipeline.previews import Preview
-from foveate.subject import salient
+from foveate.segmentation import salient
+from foveate.web.stores.previews import Preview
 
 
 @pytest.fixture(scope="session")

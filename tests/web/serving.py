@@ -33,24 +33,24 @@ class Site:
         assert answer.status_code == 201, answer.text
         return answer.json()["id"]
 
-    def view(self, id, size, **wish):
-        answer = self.client.post(f"/api/pictures/{id}/view", json={"size": size, **wish})
+    def view(self, id, size, **asked):
+        answer = self.client.post(f"/api/pictures/{id}/view", json={"size": size, **asked})
         assert answer.status_code == 200, answer.text
         return opened(answer.content)
 
-    def outline(self, id, **wish):
-        return self.client.post(f"/api/pictures/{id}/outline", json=wish).json()
+    def outline(self, id, **asked):
+        return self.client.post(f"/api/pictures/{id}/outline", json=asked).json()
 
-    def start(self, *ids, strokes=(), **wish):
+    def start(self, *ids, strokes=(), **asked):
         pictures = [{"id": id, "strokes": list(strokes)} for id in ids]
-        return self.client.post("/api/saves", json={"pictures": pictures, **wish})
+        return self.client.post("/api/saves", json={"pictures": pictures, **asked})
 
     def status(self, save):
         return self.client.get(f"/api/saves/{save}").json()
 
-    def save(self, *ids, **wish):
+    def save(self, *ids, **asked):
         """The final status, and the answer that holds the file."""
-        save = self.start(*ids, **wish).json()["id"]
+        save = self.start(*ids, **asked).json()["id"]
         until(lambda: self.status(save)["state"] in ("done", "failed"))
         return self.status(save), self.client.get(f"/api/saves/{save}/file")
 

@@ -8,10 +8,10 @@ import pytest
 from samples import files_in, photo
 from web.serving import encoded, until
 
-from foveate.pictures.limits import Limits
-from foveate.pipeline.previews import Preview
+from foveate.io.limits import Limits
 from foveate.web import guards
-from foveate.web.queues import Cancelled, Queue
+from foveate.web.stores.previews import Preview
+from foveate.web.stores.queues import Cancelled, Queue
 
 
 def head(path, length):
@@ -43,9 +43,9 @@ def test_too_many_pixels_are_refused_from_the_header(site_with):
 
 
 def test_a_view_that_would_hold_a_huge_result_is_refused(site):
-    wish = {"size": [1, 1], "settings": {"scale": 64}}
+    asked = {"size": [1, 1], "settings": {"scale": 64}}
     answer = site.client.post(
-        f"/api/pictures/{site.upload(encoded(photo(200, 200)))}/view", json=wish
+        f"/api/pictures/{site.upload(encoded(photo(200, 200)))}/view", json=asked
     )
     assert "is too large to be brought to 1x1" in answer.json()["detail"]
 
@@ -156,7 +156,7 @@ def test_hanging_up_stops_the_work(site_with, held):
 
 
 @pytest.mark.parametrize(
-    "wish",
+    "asked",
     [
         {"size": [0, 0]},
         {"size": [96, 80], "area": [0, 0, 97, 80]},
@@ -172,10 +172,10 @@ def test_hanging_up_stops_the_work(site_with, held):
         [],
     ],
 )
-def test_a_view_out_of_range_gets_one_line(site, wish):
+def test_a_view_out_of_range_gets_one_line(site, asked):
     answer = site.client.post(
         f"/api/pictures/{site.upload()}/view",
-        content=json.dumps(wish),
+        content=json.dumps(asked),
         headers={"Content-Type": "application/json"},
     )
     assert answer.status_code == 422

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from samples import as_viewed, difference, photo
 from web.serving import FOUND, MISSED, at, encoded, opened, two_balls, until
 
-from foveate.pictures import profiles
+from foveate.io.metadata import profiles
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = [
@@ -103,13 +103,13 @@ def test_a_large_picture_is_drafted_then_exact_wherever_it_is_panned(page):
     pick(page, {"large.png": encoded(photo(700, 500))})
     page.get_by_label("Fast").check()
     settle(page)
-    assert next(wish for wish in wishes if wish["layer"] == "result")["draft"]
+    assert next(asked for asked in wishes if asked["layer"] == "result")["draft"]
     result = np.array(Image.open(downloaded(page, "#save").path()))
 
     wishes.clear()
     page.press("#stage", "1")
     width, height = drawn(page).size
-    asked = [wish["area"] for wish in wishes if wish["layer"] == "result"]
+    asked = [asked["area"] for asked in wishes if asked["layer"] == "result"]
     assert sum((r - left) * (b - top) for left, top, r, b in asked) < 1.15 * width * height
     left, top = (1400 - width) // 2 + 80, (1000 - height) // 2 + 50
     page.keyboard.press("ArrowRight")

@@ -12,10 +12,10 @@ from samples import as_viewed, difference, disc, photo, psnr
 from web.serving import FOUND, GRASS, KEEP_MISSED, MISSED, at, encoded, opened, two_balls
 
 from foveate.cli import command
-from foveate.pictures import profiles
-from foveate.pipeline import previews
+from foveate.io.metadata import profiles
 from foveate.pipeline.mask_folders import mask_for
-from foveate.subject import classes
+from foveate.segmentation import classes
+from foveate.web.stores import previews
 
 SIDEWAYS = Image.Exif()
 SIDEWAYS[274] = 6
@@ -135,31 +135,31 @@ def test_effort_goes_where_there_is_detail(site):
 
 def test_a_corrected_mask_is_saved_and_serves_the_command(site, half_blind, tmp_path, monkeypatch):
     id = site.upload(FILES["balls.png"], "balls.png")
-    wish = {"settings": {"subject": "auto", "background": "white"}, "strokes": [KEEP_MISSED]}
+    asked = {"settings": {"subject": "auto", "background": "white"}, "strokes": [KEEP_MISSED]}
     before = site.view(id, (160, 100), layer="subject")
     assert [at(before, place) for place in (FOUND, MISSED, GRASS)] == [255, 0, 0]
-    answer = site.save(id, mask=True, **wish)[1]
+    answer = site.save(id, mask=True, **asked)[1]
     mask = opened(answer.content)
     assert [at(mask, place) for place in (FOUND, (0.73, 0.65), GRASS)] == [255, 255, 0]
-    assert difference(mask, site.view(id, (160, 100), layer="subject", **wish)).max() == 0
-    result = opened(site.save(id, **wish)[1].content)
-    assert difference(result, site.view(id, (320, 200), **wish)).max() == 0
+    assert difference(mask, site.view(id, (160, 100), layer="subject", **asked)).max() == 0
+    result = opened(site.save(id, **asked)[1].content)
+    assert difference(result, site.view(id, (320, 200), **asked)).max() == 0
 
     monkeypatch.chdir(tmp_path)
     Path("balls.png").write_bytes(FILES["balls.png"])
     Path(name := answer.headers["content-disposition"].split('"')[1]).write_bytes(answer.content)
     assert mask_for(Path("balls.png"), Path()) == Path(name)  # as `learn subject` pairs them
-    run_line(site.outline(id, **wish)["command"])
+    run_line(site.outline(id, **asked)["command"])
     assert psnr(Image.open("balls_x2.png"), result) > 33
 
 
 def test_where_nothing_is_found_a_stroke_can_say_what_to_keep(site, half_blind):
     picture = two_balls()
     picture[:, :80] = picture[0, 0]
-    id, wish = site.upload(encoded(picture), "one.png"), {"settings": {"subject": "auto"}}
-    assert site.save(id, **wish)[0]["errors"] == ["one.png: no subject found"]
-    assert np.array(site.view(id, (160, 100), layer="subject", **wish)).max() == 0
-    assert at(site.view(id, (160, 100), layer="subject", strokes=[KEEP_MISSED], **wish), MISSED)
+    id, asked = site.upload(encoded(picture), "one.png"), {"settings": {"subject": "auto"}}
+    assert site.save(id, **asked)[0]["errors"] == ["one.png: no subject found"]
+    assert np.array(site.view(id, (160, 100), layer="subject", **asked)).max() == 0
+    assert at(site.view(id, (160, 100), layer="subject", strokes=[KEEP_MISSED], **asked), MISSED)
 
 
 def test_each_class_is_looked_for_by_itself(site, random_backbone, monkeypatch):
@@ -178,12 +178,12 @@ def test_each_class_is_looked_for_by_itself(site, random_backbone, monkeypatch):
 
 
 def test_strokes_are_refused_for_an_animation(site, half_blind):
-    wish = {"settings": {"subject": "auto"}, "strokes": [KEEP_MISSED]}
-    status, _ = site.save(site.upload(FILES["moving.gif"], "moving.gif"), **wish)
+    asked = {"settings": {"subject": "auto"}, "strokes": [KEEP_MISSED]}
+    status, _ = site.save(site.upload(FILES["moving.gif"], "moving.gif"), **asked)
     assert status["errors"][0].startswith("moving.gif: has several frames")
 
 
-def test_a_damaged_picture_is_named_and_spares_the_others(site):
+def test_a_degradationd_picture_is_named_and_spares_the_others(site):
     good, cut = site.upload(), site.upload(encoded()[:-900], "cut.png")
     status, answer = site.save(cut, good)
     assert [error.split(",")[0] for error in status["errors"]] == ["cut.png: is damaged"]

@@ -1,4 +1,4 @@
-"""A Dask cluster as the crew. Its workers see the same files under the same paths."""
+"""A Dask cluster as the executor. Its workers see the same files under the same paths."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from foveate.batch.making import make
-from foveate.batch.tasks import Crew, Order, Outcome, Task
+from foveate.batch.tasks import Executor, Job, Outcome, Task
 from foveate.errors import FoveateError
 
 CONNECT_SECONDS = 10
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def cluster(address: str, order: Order) -> Iterator[Crew]:
+def cluster(address: str, job: Job) -> Iterator[Executor]:
     """The scheduler gives a lost worker's tasks to the others."""
     try:
         from distributed import Client
@@ -31,13 +31,13 @@ def cluster(address: str, order: Order) -> Iterator[Crew]:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FoveateError(f"no Dask scheduler answers at {address}") from error
-    files = {name: os.path.abspath(path) for name, path in order.options.files.items()}
-    order = replace(order, options=order.options.with_files(files))
+    files = {name: os.path.abspath(path) for name, path in job.options.files.items()}
+    job = replace(job, options=job.options.with_files(files))
 
     def submit(task: Task) -> Future[Outcome]:
         if client.status != "running":
             raise FoveateError(f"the scheduler at {address} was lost; run again to finish the rest")
-        return executor.submit(_make_remotely, task, order, os.getcwd())
+        return executor.submit(_make_remotely, task, job, os.getcwd())
 
     with client:
         threads = sum(client.nthreads().values())
@@ -45,18 +45,18 @@ def cluster(address: str, order: Order) -> Iterator[Crew]:
             log.warning("Waiting for a worker to join %s", address)
         executor = client.get_executor(pure=False)
         try:
-            yield Crew(submit, max(4 * threads, LEAST_IN_HAND))
+            yield Executor(submit, max(4 * threads, LEAST_IN_HAND))
         finally:
             executor.shutdown(wait=False)
 
 
-def _make_remotely(task: Task, order: Order, start: str) -> Outcome:
+def _make_remotely(task: Task, job: Job, start: str) -> Outcome:
     """Paths are relative to `start`, and go back as the user wrote them."""
     outcome = make(
         replace(
             task, source=os.path.join(start, task.source), folder=os.path.join(start, task.folder)
         ),
-        order,
+        job,
     )
     return replace(
         outcome,

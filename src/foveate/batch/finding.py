@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from foveate.batch.tasks import Outcome, Status
-from foveate.pictures.formats import ADVICE_BY_SUFFIX, PICTURE_SUFFIXES
+from foveate.io.formats import ADVICE_BY_SUFFIX, PICTURE_SUFFIXES
 
 _SYSTEM_NAMES = {"desktop.ini", "thumbs.db", "__macosx", "@eadir", "$recycle.bin"}
 

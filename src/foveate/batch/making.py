@@ -7,25 +7,25 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from foveate.atomic import Draft, Stamp, check_target
 from foveate.batch.record import Entry, digest
-from foveate.batch.tasks import Order, Outcome, Status, Task
+from foveate.batch.tasks import Job, Outcome, Status, Task
 from foveate.errors import FoveateError
+from foveate.io.atomic import Draft, Stamp, check_target
 from foveate.pipeline.files import Conversion
 from foveate.pipeline.plan import Progress
 
-# Given a picture's megapixels, waits for its turn and yields how many threads it may use.
+# InputPicture a picture's megapixels, waits for its turn and yields how many threads it may use.
 Turn = Callable[[float], AbstractContextManager[int]]
 
 
 def make(
-    task: Task, order: Order, turn: Turn | None = None, progress: Progress | None = None
+    task: Task, job: Job, turn: Turn | None = None, progress: Progress | None = None
 ) -> Outcome:
     """Whatever goes wrong with one file is that file's outcome, and stops no other."""
     start = time.perf_counter()
     try:
         outcome = _make(
-            task, order, turn or (lambda _: nullcontext(order.options.threads or 1)), progress
+            task, job, turn or (lambda _: nullcontext(job.options.threads or 1)), progress
         )
     except Exception as error:
         outcome = failure(task, error)
@@ -38,17 +38,17 @@ def failure(task: Task, error: Exception) -> Outcome:
     return Outcome(task.source, Status.FAILED, message=message)
 
 
-def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Outcome:
+def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcome:
     source, stamp = Path(task.source), Stamp.of(task.source)
-    conversion = Conversion.of(source, order.options, order.output)
+    conversion = Conversion.of(source, job.options, job.output)
     name = task.names[conversion.suffix_for(source)]
     target = task.path(name)
-    settings = order.settings_for(task.source)
+    settings = job.settings_for(task.source)
     entry = Entry(name, task.relative, settings, list(stamp or ()), digest(source), [], "")
     check_target(Path(target), overwrite=True)
     if (
         os.path.lexists(target)
-        and not order.output.overwrite
+        and not job.output.overwrite
         and (outcome := _judge(task, entry, target))
     ):
         return outcome
@@ -59,7 +59,7 @@ def _make(task: Task, order: Order, turn: Turn, progress: Progress | None) -> Ou
             target,
             f"{target} is an input, and an input is never replaced",
         )
-    if order.dry_run:
+    if job.dry_run:
         return Outcome(task.source, Status.PLANNED, target, notes=tuple(conversion.notes))
     draft = Draft(Path(target))
     largest = max(width * height for width, height in conversion.picture.sizes) / 1e6

@@ -10,20 +10,14 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
-from foveate.atomic import DRAFT_PREFIX, Stamp, draft_name, folded
 from foveate.batch.finding import Group, find
 from foveate.batch.record import Entry, digest, read_record
-from foveate.batch.tasks import Order, Outcome, Status, Task
+from foveate.batch.tasks import Job, Outcome, Status, Task
 from foveate.errors import PictureError
-from foveate.pictures.formats import (
-    PICTURE_SUFFIXES,
-    Contents,
-    default_format,
-    format_named,
-    suffix_for,
-)
+from foveate.io.atomic import DRAFT_PREFIX, Stamp, draft_name, folded
+from foveate.io.formats import PICTURE_SUFFIXES, Contents, default_format, format_named, suffix_for
 from foveate.pipeline.mask_folders import COMPANIONS, masks_for
-from foveate.pipeline.options import Options
+from foveate.pipeline.resolve import ResolvedOptions
 
 _A_RESULT = "looks like an earlier result; to work on it again, name it alone"
 _A_NAMESAKE = "would get the mask of a namesake in another folder; put masks in matching folders"
@@ -31,17 +25,17 @@ _A_NAMESAKE = "would get the mask of a namesake in another folder; put masks in 
 
 @dataclass
 class Batch:
-    order: Order
+    job: Job
     tasks: list[Task] = field(default_factory=list)
     settled: list[Outcome] = field(default_factory=list)  # without any work
     drafts: list[str] = field(default_factory=list)  # that a killed run left
 
 
 def plan_batch(
-    paths: Sequence[str], out: str | None, order: Order, *, recursive: bool = False
+    paths: Sequence[str], out: str | None, job: Job, *, recursive: bool = False
 ) -> Batch:
     """No picture is opened, and nothing is written."""
-    batch, groups = Batch(order), []
+    batch, groups = Batch(job), []
     real, record = cache(os.path.realpath), cache(read_record)
     for found in find(paths, out, recursive=recursive):
         if isinstance(found, Group):
@@ -49,7 +43,7 @@ def plan_batch(
         else:
             batch.settled.append(found)
     inputs = {os.path.join(real(group.folder), name) for group in groups for name in group.names}
-    options, owners = order.options, _owners_of_masks(order.options, groups)
+    options, owners = job.options, _owners_of_masks(job.options, groups)
     # These serve the other pictures, and are neither tasks nor replaced.
     aids = {*map(real, options.files.values()), *owners}
     shared = {
@@ -80,12 +74,12 @@ def plan_batch(
     # A link may lead to any file, and that file is an input too.
     protected = inputs | aids | {real(path) for path in inputs if os.path.islink(path)}
     for there, tasks in by_results.items():
-        _name(tasks, order, record(there))
+        _name(tasks, job, record(there))
         _settle(batch, tasks, record(there), there, protected)
     return batch
 
 
-def _owners_of_masks(options: Options, groups: list[Group]) -> dict[str, list[Path]]:
+def _owners_of_masks(options: ResolvedOptions, groups: list[Group]) -> dict[str, list[Path]]:
     """For each mask in a folder of them, the pictures that it would serve; all as real paths."""
     owners = defaultdict(list)
     for group in groups if options.mask_folders else ():
@@ -140,10 +134,10 @@ def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, b
     }
 
 
-def _name(tasks: list[Task], order: Order, record: dict[str, list[Entry]]) -> None:
+def _name(tasks: list[Task], job: Job, record: dict[str, list[Entry]]) -> None:
     """Give each task names that no other gets: `a_x2.png`, `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
-    label, transparent = order.options.label, order.options.background == "transparent"
-    format = order.output.format_for(order.options)
+    label, transparent = job.options.label, job.options.background == "transparent"
+    format = job.output.format_for(job.options)
     # A result keeps its name, whatever pictures have been added or taken away since.
     owners = {folded(name): entries[-1].source for name, entries in record.items()}
     earlier = {(entries[-1].source, os.path.splitext(name)[0]) for name, entries in record.items()}
@@ -191,10 +185,10 @@ def _settle(
             entry
             for entry in task.entries
             if (entry.source, entry.settings, tuple(entry.source_stamp))
-            == (task.relative, batch.order.settings_for(task.source), stamp)
+            == (task.relative, batch.job.settings_for(task.source), stamp)
             and tuple(entry.result_stamp) == Stamp.of(task.path(entry.result))
         ]
-        if current and not batch.order.output.overwrite:
+        if current and not batch.job.output.overwrite:
             batch.settled.append(
                 Outcome(task.source, Status.UP_TO_DATE, task.path(current[-1].result))
             )

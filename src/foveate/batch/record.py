@@ -8,15 +8,14 @@ import hashlib
 import json
 import os
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 
-from foveate.atomic import writing_to
 from foveate.errors import OptionError
-from foveate.models.file import model_digest
-from foveate.pipeline.options import Options
-from foveate.pipeline.output import Output
+from foveate.io.atomic import writing_to
+from foveate.models.file import BUNDLED, model_digest
+from foveate.options.output import Output
+from foveate.pipeline.resolve import ResolvedOptions
 
 RECORD_NAME = ".foveate-record.jsonl"
 
@@ -58,23 +57,21 @@ def digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def settings_digest(options: Options, output: Output) -> str:
-    """Of the settings that bear on a result. Without defaults, so new options change none."""
-    usual = {"solver": "unrolled"}  # what its default of None is settled to
+def settings_digest(options: ResolvedOptions, output: Output) -> str:
+    """Of the settings and the models that bear on a result."""
     chosen = {
-        part.name: getattr(settings, part.name)
-        for settings in (options, output)
-        for part in fields(settings)
-        if part.name not in ("scale", "threads", "device", "limits", "overwrite")
-        and getattr(settings, part.name) != usual.get(part.name, part.default)
+        name: value
+        for name, value in (vars(options) | vars(output)).items()
+        if name not in ("threads", "device", "limits", "overwrite")
     }
-    if options.effect or options.task != "upscale":  # otherwise the label holds it
-        chosen["scale"] = options.factor
-    if options.model:
-        unrolled = options.solver == "unrolled"
-        chosen["model"] = options.model.digest if unrolled else model_digest(options.model)
+    upscalers = options.upscalers
+    chosen["scale"] = options.factor
+    chosen["model"] = [upscalers.at(scale).digest for scale in upscalers.scales]
+    chosen["estimator"] = digest(BUNDLED / "estimator.safetensors")
     if isinstance(options.subject, tuple):
         chosen["subject"] = list(map(model_digest, options.subject))
+    elif options.subject:
+        chosen["subject"] = digest(BUNDLED / "head.safetensors")
     if options.effect:
         chosen["effect"] = vars(options.effect) | {"onto": None}
     for name, path in options.files.items():
@@ -83,6 +80,4 @@ def settings_digest(options: Options, output: Output) -> str:
         except OSError as error:
             what = f"the picture {path}" if name == "onto" else f"the {name} {path}"
             raise OptionError(f"{what} cannot be read ({error.strerror})") from error
-    return hashlib.sha256(json.dumps([options.label, chosen], sort_keys=True).encode()).hexdigest()[
-        :16
-    ]
+    return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]

@@ -8,12 +8,12 @@ from math import ceil
 from pathlib import Path
 from threading import Event, Lock, Semaphore
 
-from foveate.atomic import draft_name
 from foveate.batch.making import failure, make
 from foveate.batch.planning import Batch
 from foveate.batch.record import append_to_record
-from foveate.batch.tasks import Crew, Outcome, Task
+from foveate.batch.tasks import Executor, Outcome, Task
 from foveate.compute.workers import available_cores
+from foveate.io.atomic import draft_name
 
 TaskProgress = Callable[[Task, float], None]
 ALONE_MEGAPIXELS = 30  # a larger picture has the machine's memory to itself
@@ -24,23 +24,23 @@ def run_batch(
 ) -> Generator[Outcome]:
     """Yield each file's outcome as it is settled. Closing the generator stops the work."""
     yield from batch.settled
-    if not batch.order.dry_run:
+    if not batch.job.dry_run:
         _remove(batch.drafts)
     pending: dict[Future[Outcome], Task] = {}
     waiting = iter(batch.tasks)
     try:
-        with _crew(batch, progress, scheduler) as crew:
+        with _executor(batch, progress, scheduler) as executor:
             while True:
-                for task in islice(waiting, max(crew.capacity - len(pending), 0)):
-                    pending[crew.submit(task)] = task
+                for task in islice(waiting, max(executor.capacity - len(pending), 0)):
+                    pending[executor.submit(task)] = task
                 if not pending:
                     break
                 for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    outcome = _conclude(pending[future], future, batch.order.dry_run)
+                    outcome = _conclude(pending[future], future, batch.job.dry_run)
                     progress(pending.pop(future), 1)
                     yield outcome
     finally:
-        if not batch.order.dry_run:
+        if not batch.job.dry_run:
             _remove([path for task in pending.values() for path in _drafts(task)])
 
 
@@ -67,13 +67,13 @@ def _remove(paths: list[str]) -> None:
             Path(path).unlink()
 
 
-def _crew(
+def _executor(
     batch: Batch, progress: TaskProgress, scheduler: str | None
-) -> AbstractContextManager[Crew]:
-    if scheduler and batch.tasks and not batch.order.dry_run:
+) -> AbstractContextManager[Executor]:
+    if scheduler and batch.tasks and not batch.job.dry_run:
         from foveate.batch.cluster import cluster
 
-        return cluster(scheduler, batch.order)
+        return cluster(scheduler, batch.job)
     return _this_machine(batch, progress)
 
 
@@ -82,13 +82,13 @@ class _Stopped(BaseException):
 
 
 @contextmanager
-def _this_machine(batch: Batch, progress: TaskProgress) -> Iterator[Crew]:
+def _this_machine(batch: Batch, progress: TaskProgress) -> Iterator[Executor]:
     """Small pictures get a thread each, and large ones share theirs.
 
     There are twice as many places as cores, so that one file's decoding, encoding and waiting for
     the disk overlap another's solving.
     """
-    cores = batch.order.options.threads or available_cores()
+    cores = batch.job.options.threads or available_cores()
     places = 2 * cores if cores > 1 else 1
     free, queue, stop = Semaphore(places), Lock(), Event()
 
@@ -110,11 +110,11 @@ def _this_machine(batch: Batch, progress: TaskProgress) -> Iterator[Crew]:
                 raise _Stopped
             progress(task, share)
 
-        return pool.submit(make, task, batch.order, turn, report)
+        return pool.submit(make, task, batch.job, turn, report)
 
     pool = ThreadPoolExecutor(places)
     try:
-        yield Crew(submit, places + cores)
+        yield Executor(submit, places + cores)
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from foveate.atomic import Draft, Stamp
 from foveate.batch.record import Entry
 from foveate.errors import PictureError
+from foveate.io.atomic import Draft, Stamp
+from foveate.options.output import Output
 from foveate.pipeline.mask_folders import masks_for
-from foveate.pipeline.options import Options
-from foveate.pipeline.output import Output
+from foveate.pipeline.resolve import ResolvedOptions
 
 
 class Status(StrEnum):
@@ -26,10 +26,10 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Order:
+class Job:
     """What all of a batch's tasks share."""
 
-    options: Options
+    options: ResolvedOptions
     output: Output
     settings: str  # the digest of both
     dry_run: bool = False
@@ -69,7 +69,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Crew:
+class Executor:
     """Whoever does the work, and how many tasks to keep in their hands."""
 
     submit: Callable[[Task], Future[Outcome]]

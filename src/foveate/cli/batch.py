@@ -8,16 +8,17 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Lock
 
-from foveate.atomic import check_target, writing_to
 from foveate.batch.planning import plan_batch
 from foveate.batch.record import settings_digest
 from foveate.batch.running import TaskProgress, run_batch
-from foveate.batch.tasks import Order, Outcome, Status, Task
+from foveate.batch.tasks import Job, Outcome, Status, Task
 from foveate.cli.console import ExitStatus, say, showing_progress
 from foveate.errors import OptionError, PictureError
-from foveate.pictures.formats import PICTURE_SUFFIXES
-from foveate.pipeline.options import Options
-from foveate.pipeline.output import Output
+from foveate.io.atomic import check_target, writing_to
+from foveate.io.formats import PICTURE_SUFFIXES
+from foveate.options import Options
+from foveate.options.output import Output
+from foveate.pipeline.resolve import resolve
 
 _REPORT_START = b'{"source": '
 _BYTES_FOR_ANY_FILE = 20_000  # what a file costs however small it is
@@ -35,11 +36,11 @@ def convert_many(
     report: Path | None,
     scheduler: str | None,
 ) -> ExitStatus:
-    start = time.monotonic()
+    start, options = time.monotonic(), resolve(options)
     batch = plan_batch(
         paths,
         out,
-        Order(options, output, settings_digest(options, output), dry_run),
+        Job(options, output, settings_digest(options, output), dry_run),
         recursive=recursive,
     )
     counts, reasons = Counter[Status](), Counter[str | None]()

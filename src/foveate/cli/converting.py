@@ -9,10 +9,10 @@ from typing import Any, BinaryIO, cast
 
 from foveate.cli.console import ExitStatus, print_path, say, showing_progress
 from foveate.errors import OptionError, OutputError, PictureError, naming
-from foveate.pictures.limits import Limits
-from foveate.pipeline.options import Options, taken
-from foveate.pipeline.output import Output
-from foveate.pipeline.targets import is_folder
+from foveate.io.limits import Limits
+from foveate.io.targets import is_folder
+from foveate.options import Options, taken
+from foveate.options.output import Output
 
 STANDARD = "-"
 LARGEST_STANDARD_INPUT = 1 << 30

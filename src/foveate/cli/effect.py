@@ -8,13 +8,19 @@ from click import Choice, group, option
 from foveate.cli import flags
 from foveate.cli.console import ExitStatus
 from foveate.cli.converting import convert
-from foveate.pipeline.effect import PARTS, Effect
-from foveate.pipeline.options import taken
+from foveate.cli.output_flags import output_flags
+from foveate.cli.sections import SectionedCommand
+from foveate.options import taken
+from foveate.options.effect import PARTS, Effect
 
 
 @group
 def effect() -> None:
     """Treat the subject and its background apart."""
+
+
+def _effect_command(name: str, example: str) -> Callable[[Any], Any]:
+    return effect.command(name, cls=SectionedCommand, epilog=f"foveate effect {name} {example}")
 
 
 def _effect_flags(strength: str) -> Callable[[Any], Any]:
@@ -28,7 +34,7 @@ def _effect_flags(strength: str) -> Callable[[Any], Any]:
         flags.crop_flag,
         flags.size_flags(1),
         flags.solver_flags,
-        flags.output_flags,
+        output_flags,
     )
 
 
@@ -37,21 +43,21 @@ def _apply(name: str, settings: dict[str, Any]) -> ExitStatus:
     return convert(**settings, effect=effect)
 
 
-@effect.command("zoom-blur")
+@_effect_command("zoom-blur", "dog.jpg --strength 0.7")
 @_effect_flags("The length of the streaks.")
 def zoom_blur(**settings: Any) -> ExitStatus:
     """Streak the background away from the subject."""
     return _apply("zoom-blur", settings)
 
 
-@effect.command("pop-up")
+@_effect_command("pop-up", "dog.jpg -o poster.jpg")
 @_effect_flags("How far the subject grows and the background recedes.")
 def pop_up(**settings: Any) -> ExitStatus:
     """Enlarge the subject in place, over a dim background."""
     return _apply("pop-up", settings)
 
 
-@effect.command
+@_effect_command("compose", "dog.jpg --onto beach.jpg --position 0.3 0.6")
 @option("--onto", required=True, metavar="FILE", help="The picture that the subject goes onto.")
 @option(
     "--position",
@@ -72,7 +78,7 @@ def compose(**settings: Any) -> ExitStatus:
     return _apply("compose", settings)
 
 
-@effect.command
+@_effect_command("emboss", "coin.jpg --part subject")
 @option(
     "--part", type=Choice(PARTS), default=Effect.part, show_default=True, help="What to emboss."
 )

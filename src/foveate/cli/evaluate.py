@@ -13,12 +13,14 @@ from click import Path as ExistingPath
 
 from foveate.cli.console import ExitStatus, printable, say, showing_progress
 from foveate.cli.flags import solver_flags, subject_flags
+from foveate.cli.sections import SectionedCommand
 from foveate.errors import OptionError, PictureError
-from foveate.pictures.limits import Limits
-from foveate.pipeline.options import Options
+from foveate.io.limits import Limits
+from foveate.options import Options
 
 if TYPE_CHECKING:
     from foveate.evaluation.protocol import Score
+    from foveate.pipeline.resolve import ResolvedOptions
 
 REDUCTIONS = ("bicubic", "lanczos", "box", "bilinear", "sharpened")
 LARGEST = 100  # megapixels; scoring holds several float copies of a picture
@@ -26,7 +28,10 @@ LARGEST = 100  # megapixels; scoring holds several float copies of a picture
 Row = TypeVar("Row")
 
 
-@command
+@command(
+    cls=SectionedCommand,
+    epilog="foveate evaluate originals/ -s 4\nfoveate evaluate photos/ --truth masks/",
+)
 @argument("folder")
 @option("-s", "--scale", type=IntRange(2), metavar="N", help="A whole factor.  [default: 2]")
 @solver_flags
@@ -76,18 +81,19 @@ def evaluate(
     options = Options(limits=Limits(limit), **settings)
     if truth and (jpeg or options.scale or reduction != REDUCTIONS[0]):
         raise OptionError("--truth scores pictures as they are, without -s, --jpeg or --reduction")
-    if options.files and not truth:
+    if (options.mask or options.trimap) and not truth:
         raise OptionError("--mask and --trimap are scored against true masks; give --truth")
     from foveate.batch.finding import pictures_in
+    from foveate.pipeline.resolve import resolve
 
     paths = [Path(path) for path in pictures_in(folder)]
     if truth:
         from foveate.pipeline.mask_folders import without_companions
 
         paths = without_companions(paths)
-        scored = _subjects(folder, paths, truth, options, as_json)
+        scored = _subjects(folder, paths, truth, resolve(options), as_json)
     else:
-        scored = _enlargements(folder, paths, reduction, jpeg, options, as_json)
+        scored = _enlargements(folder, paths, reduction, jpeg, resolve(options), as_json)
     return ExitStatus.DONE if scored == len(paths) else ExitStatus.FAILED
 
 
@@ -109,7 +115,9 @@ def _score_each(folder: str, paths: list[Path], score: Callable[[Path], Row]) ->
     return rows
 
 
-def _subjects(folder: str, paths: list[Path], truth: Path, options: Options, as_json: bool) -> int:
+def _subjects(
+    folder: str, paths: list[Path], truth: Path, options: "ResolvedOptions", as_json: bool
+) -> int:
     from foveate.evaluation.masks import MaskScore
     from foveate.evaluation.subjects import score_subject
 
@@ -142,20 +150,20 @@ def _enlargements(
     paths: list[Path],
     reduction: str,
     jpeg: int | None,
-    options: Options,
+    options: "ResolvedOptions",
     as_json: bool,
 ) -> int:
-    from foveate.evaluation.degrading import named_degradation
+    from foveate.degradation.synthesis import named_degrader
     from foveate.evaluation.protocol import make_pair, mean_scores, score_pair
-    from foveate.pipeline.plan import warm_up
+    from foveate.pipeline.stages import warm_up
 
     scale = round(options.factor)
-    degradation = named_degradation(reduction, scale, jpeg)
+    degrader = named_degrader(reduction, scale, jpeg)
     warm_up(options)
     rows = _score_each(
         folder,
         paths,
-        lambda path: score_pair(make_pair(path, degradation, options.limits), options),
+        lambda path: score_pair(make_pair(path, degrader, options.limits), options),
     )
     mean = mean_scores(list(rows.values()))
     if as_json:

@@ -5,17 +5,21 @@ from typing import Any
 
 from click import argument, command, option
 
-from foveate.atomic import check_target, written_atomically
 from foveate.cli import flags
 from foveate.cli.console import print_path
+from foveate.cli.sections import SectionedCommand
 from foveate.errors import OptionError
-from foveate.pipeline.options import Options
-from foveate.pipeline.targets import check_not_an_input, is_folder
+from foveate.io.atomic import check_target, written_atomically
+from foveate.io.targets import check_not_an_input, is_folder
+from foveate.options import Options
 
 FORMATS = ("png", "jpg", "jpeg", "pdf", "svg")
 
 
-@command
+@command(
+    cls=SectionedCommand,
+    epilog="foveate explain photo.jpg -s 4\nfoveate explain model.safetensors -o atoms.pdf",
+)
 @argument("path", type=Path)
 @option(
     "-o",
@@ -36,13 +40,15 @@ def explain(path: Path, out: str | None, overwrite: bool, **settings: Any) -> No
         target /= f"{path.stem}_explained.png"
     if (format := target.suffix[1:].lower()) not in FORMATS:
         raise OptionError(f"a figure is a PNG, JPEG, PDF or SVG, not {target.suffix}")
-    options = Options(**settings)
+    from foveate.pipeline.resolve import resolve
+
+    options = resolve(Options(**settings))
     named = [path, settings["model"], *(settings["subject"] or ()), *options.files.values()]
     check_not_an_input(target, named)
     check_target(target, overwrite=overwrite)
     from foveate.evaluation.atoms import model_panels
+    from foveate.evaluation.explain import stages
     from foveate.evaluation.panels import draw
-    from foveate.evaluation.stages import stages
     from foveate.models import load_model
     from foveate.models.file import is_model_file
 

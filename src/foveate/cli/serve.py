@@ -11,8 +11,8 @@ from typing import Any
 from click import IntRange, command, echo, option
 
 from foveate.cli.console import say
-from foveate.cli.flags import limit_flags
-from foveate.pictures.limits import Limits
+from foveate.cli.output_flags import limit_flags
+from foveate.io.limits import Limits
 
 
 @command

@@ -7,23 +7,36 @@ from click import command, option
 from foveate.cli import flags
 from foveate.cli.console import ExitStatus
 from foveate.cli.converting import convert
+from foveate.cli.output_flags import output_flags
+from foveate.cli.sections import SectionedCommand
 from foveate.errors import OptionError
 
 
-@command
+@command(
+    cls=SectionedCommand,
+    epilog="""foveate upscale photo.jpg
+foveate upscale old.jpg -s 4 -o large.png
+foveate upscale portrait.jpg --background blur
+foveate upscale holiday/ --recursive -o large/""",
+)
 @flags.path_flags
 @flags.size_flags(2)
 @flags.solver_flags
 @flags.subject_flags
 @flags.background_flag("soft")
 @flags.crop_flag
-@flags.output_flags
+@output_flags
 def upscale(**settings: Any) -> ExitStatus:
     """Enlarge pictures, or whole folders of them. A PATH of - is standard input."""
     return convert(**settings)
 
 
-@command
+@command(
+    cls=SectionedCommand,
+    epilog="""foveate cutout photo.jpg
+foveate cutout farm.jpg --subject cow --matte
+foveate cutout shop/ --background white --crop 0.05 -o listings/""",
+)
 @flags.path_flags
 @flags.subject_flags
 @option("--matte", is_flag=True, help="Write the alpha alone, as a grey picture.")
@@ -31,7 +44,7 @@ def upscale(**settings: Any) -> ExitStatus:
 @flags.crop_flag
 @flags.size_flags(1)
 @flags.solver_flags
-@flags.output_flags
+@output_flags
 def cutout(matte: bool, **settings: Any) -> ExitStatus:
     """Cut the subject out of pictures, as photo_cutout.png."""
     if settings["background"] == "soft":

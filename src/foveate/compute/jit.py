@@ -5,6 +5,8 @@ Compiled code does not allocate: its callers pass it scratch memory.
 
 import hashlib
 import logging
+import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -12,7 +14,6 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
-from numba.core.caching import FunctionCache
 
 from foveate.compute.lanes import WIDTH
 
@@ -37,38 +38,50 @@ def kernel(function: Function) -> Function:
     numba caches beside the source or, if that is read-only, in the user's cache folder.
     """
     # numba notices edits to the function's own file alone, but names the cache after this.
-    function.__qualname__ += (
-        f"_{WIDTH}_{_source_digest(Path(function.__code__.co_filename).parent)}"
-    )
+    function.__qualname__ += f"_{WIDTH}_{_source_digest(function.__module__)}"
     compiled = njit(nogil=True, **_OPTIONS)(function)
     try:
-        compiled._cache = _QuickCache(function)
+        compiled.enable_caching()
     except RuntimeError:
         log.info("No folder is writable for compiled code; set NUMBA_CACHE_DIR to keep it.")
+    load_or_compile = compiled.compile
+
+    def despite_a_damaged_cache(signature: Any) -> Any:
+        try:
+            return load_or_compile(signature)
+        except Exception:  # reading a damaged file may raise anything
+            compiled.recompile()  # which empties the cache; any other fault is then raised again
+            return load_or_compile(signature)
+
+    compiled.compile = despite_a_damaged_cache
     return cast(Function, compiled)
 
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _CALLED_BY_KERNELS = _OPTIONS | {"no_cpython_wrapper": True}
+_IMPORT = re.compile(r"^from (foveate[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-class _QuickCache(FunctionCache):
-    """numba's cache, less the quarter of a second in which it loads its whole compiler first.
+def reachable_sources(module: str) -> dict[str, str]:
+    """The text of a module, and of every module of Foveate that it imports, directly or not."""
+    sources, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) not in sources and (text := _source(name)):
+            sources[name] = text
+            for origin, names in _IMPORT.findall(text):
+                waiting += [origin, *(f"{origin}.{each}" for each in re.findall(r"\w+", names))]
+    return sources
 
-    Code that does not allocate needs none of that to run. This reaches into numba, which is why
-    its version is capped.
-    """
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def _source(module: str) -> str | None:
+    """None if the name is not that of a module which has been imported."""
+    path = getattr(sys.modules.get(module), "__file__", None)
+    return path and Path(path).read_text(encoding="utf-8")
 
 
 @cache
-def _source_digest(package: Path) -> str:
-    """Of all that a package's kernels may call: `compute`, and its own modules named `_*.py`."""
-    sources = sorted({*Path(__file__).parent.glob("*.py"), *package.glob("_[a-z]*.py")})
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _source_digest(module: str) -> str:
+    return hashlib.sha256(repr(sorted(reachable_sources(module).items())).encode()).hexdigest()[:12]
 
 
 class _Announcer(event.Listener):

@@ -38,3 +38,6 @@ class Workers:
         else:
             with ThreadPoolExecutor(self.threads) as pool:
                 list(pool.map(function, items))
+
+
+ONE_THREAD = Workers()

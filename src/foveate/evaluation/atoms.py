@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from foveate.evaluation.panels import Bars, Panel, Picture
+from foveate.evaluation.panels import Bars, ImagePanel, Panel
 from foveate.models import UnrolledModel
 from foveate.models.dictionaries import DictionaryModel, Region
-from foveate.subject.atoms import atom_histogram
+from foveate.segmentation.atoms import atom_histogram
 
 MOST_SHOWN = 256
 
@@ -31,12 +31,14 @@ def model_panels(model: Any) -> Iterator[Panel]:
             yield _sheet("Background atoms", model.dictionaries.ground.high[0])
         else:
             for title, atoms in zip(("Object", "Background"), model.sides, strict=True):
-                yield Picture(f"{title} atoms, as columns", 0.5 + atoms.T / 2, colours="coolwarm")
+                yield ImagePanel(
+                    f"{title} atoms, as columns", 0.5 + atoms.T / 2, colours="coolwarm"
+                )
         counts = dict(zip(("object", "background"), atom_histogram(model), strict=True))
         yield Bars("Atoms in 20 clusters", counts)
 
 
-def _sheet(title: str, atoms: np.ndarray) -> Picture:
+def _sheet(title: str, atoms: np.ndarray) -> ImagePanel:
     """Square atoms in a grid, each at its own contrast about mid-grey."""
     shown, side = atoms[:MOST_SHOWN], math.isqrt(atoms.shape[1])
     columns = math.isqrt(len(shown) - 1) + 1
@@ -44,6 +46,6 @@ def _sheet(title: str, atoms: np.ndarray) -> Picture:
     spare = (0, -len(shown) % columns), (0, 1), (0, 1)
     cells = np.pad(shades.reshape(-1, side, side), spare, constant_values=1)
     sheet = cells.reshape(-1, columns, side + 1, side + 1).swapaxes(1, 2)
-    return Picture(
+    return ImagePanel(
         f"{title}: {len(shown)} of {len(atoms):,}", sheet.reshape(-1, columns * (side + 1))
     )

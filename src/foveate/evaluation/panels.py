@@ -14,7 +14,7 @@ PALETTE = ("#33415c", "#f4a261", "#e9ecef")
 
 
 @dataclass(frozen=True)
-class Picture:
+class ImagePanel:
     """RGB or RGBA; or one plane of 0..`most`; or one plane of indices into `kinds`."""
 
     title: str
@@ -49,7 +49,7 @@ class Bars:
         axes.legend()
 
 
-Panel = Picture | Bars
+Panel = ImagePanel | Bars
 
 
 def draw(panels: Sequence[Panel], file: BinaryIO, format: str) -> None:
@@ -57,7 +57,7 @@ def draw(panels: Sequence[Panel], file: BinaryIO, format: str) -> None:
         min((4, 3), key=lambda count: -len(panels) % count) if len(panels) > 4 else len(panels)
     )
     rows = -(-len(panels) // columns)
-    shapes = [panel.pixels.shape for panel in panels if isinstance(panel, Picture)]
+    shapes = [panel.pixels.shape for panel in panels if isinstance(panel, ImagePanel)]
     tall = min(max(shapes[0][0] / shapes[0][1], 0.5), 1.5) + 0.08
     figure = Figure((columns * PANEL_INCHES, rows * PANEL_INCHES * tall), layout="constrained")
     for index, panel in enumerate(panels):

@@ -10,16 +10,16 @@ import numpy as np
 from PIL import Image
 
 from foveate.compute.workers import Workers
+from foveate.degradation.synthesis import Degrader
 from foveate.errors import PictureError, naming
-from foveate.evaluation.degrading import Degradation
-from foveate.evaluation.scores import SSIM_WINDOW, luma, psnr, ssim
-from foveate.geometry import Rectangle
-from foveate.layers import Layer, converted
-from foveate.pictures.limits import Limits
-from foveate.pipeline.inputs import read_given
-from foveate.pipeline.options import Options
-from foveate.pipeline.plan import make_plan
-from foveate.pipeline.transparency import on_white
+from foveate.evaluation.scores import SSIM_WINDOW, psnr, ssim, studio_luma
+from foveate.image.compositing import on_white
+from foveate.image.geometry import Rectangle
+from foveate.image.layers import Layer, converted
+from foveate.io.inputs import read_picture
+from foveate.io.limits import Limits
+from foveate.options import Options
+from foveate.pipeline.stages import make_plan
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Pair:
     quantiser: float = 0
 
     @staticmethod
-    def of(original: np.ndarray, degradation: Degradation) -> "Pair":
+    def of(original: np.ndarray, degrader: Degrader) -> "Pair":
         """The original is cropped to a multiple of the scale."""
-        scale = degradation.scale
+        scale = degrader.scale
         height, width = (side // scale * scale for side in original.shape[:2])
         if min(width, height) - 2 * scale < SSIM_WINDOW:
             raise PictureError(f"is too small to score at x{scale}")
         original = original[:height, :width]
-        return Pair(original, *degradation.apply(original, np.random.default_rng(0)))
+        return Pair(original, *degrader.apply(original, np.random.default_rng(0)))
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Score:
 
 def read_original(path: Path, limits: Limits, most_pixels: int | None = None) -> np.ndarray:
     """As 8-bit RGB on white; only its middle, if it has more than `most_pixels`."""
-    opaque = on_white(read_given(path, limits, rgb=True).layer)
+    opaque = on_white(read_picture(path, limits, rgb=True).layer)
     width, height = opaque.size
     spare = max(1 - ((most_pixels or width * height) / (width * height)) ** 0.5, 0) / 2
     left, top = int(width * spare), int(height * spare)
@@ -59,10 +59,10 @@ def read_original(path: Path, limits: Limits, most_pixels: int | None = None) ->
     ).copy()
 
 
-def make_pair(path: Path, degradation: Degradation, limits: Limits | None = None) -> Pair:
+def make_pair(path: Path, degrader: Degrader, limits: Limits | None = None) -> Pair:
     original = read_original(path, limits or Limits())
     with naming(path):
-        return Pair.of(original, degradation)
+        return Pair.of(original, degrader)
 
 
 def unestimated(options: Options) -> Options:
@@ -76,12 +76,12 @@ def enlarged(pair: Pair, options: Options) -> np.ndarray:
 
 def luma_psnr(pair: Pair, result: np.ndarray) -> float:
     border = len(result) // len(pair.reduced)
-    return psnr(luma(result, border), luma(pair.original, border))
+    return psnr(studio_luma(result, border), studio_luma(pair.original, border))
 
 
 def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
     """Foveate as it is set, Foveate with no estimates, and Pillow's bicubic enlargement."""
-    scale, size = round(options.factor), pair.original.shape[1::-1]
+    scale, size = len(pair.original) // len(pair.reduced), pair.original.shape[1::-1]
     methods: dict[str, Callable[[], np.ndarray]] = {
         "foveate": partial(enlarged, pair, options),
         "unestimated": partial(enlarged, pair, unestimated(options)),
@@ -89,11 +89,11 @@ def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
             Image.fromarray(pair.reduced).resize(size, Image.Resampling.BICUBIC)
         ),
     }
-    truth, scores = luma(pair.original, scale), {}
+    truth, scores = studio_luma(pair.original, scale), {}
     for name, enlarge in methods.items():
         start = time.perf_counter()
         result = enlarge()
-        seconds, estimate = time.perf_counter() - start, luma(result, scale)
+        seconds, estimate = time.perf_counter() - start, studio_luma(result, scale)
         scores[name] = Score(psnr(estimate, truth), ssim(estimate, truth), seconds)
     return scores
 

@@ -5,13 +5,15 @@ import math
 import numpy as np
 from skimage.metrics import structural_similarity
 
+from foveate.image.colour import YCBCR
+
 SSIM_WINDOW = 11
 
 
-def luma(picture: np.ndarray, border: int) -> np.ndarray:
+def studio_luma(picture: np.ndarray, border: int) -> np.ndarray:
     """ITU-R BT.601, in 16..235."""
     inner = picture[border:-border, border:-border]
-    return 16 + np.einsum("yxc,c->yx", inner, np.array([65.481, 128.553, 24.966]) / 255)
+    return 16 + np.einsum("yxc,c->yx", inner, YCBCR[0] * 219 / 255)
 
 
 def psnr(result: np.ndarray, original: np.ndarray) -> float:

@@ -8,16 +8,15 @@ import numpy as np
 
 from foveate.errors import NoSubjectError, naming
 from foveate.evaluation.masks import MaskScore
-from foveate.geometry import Size
-from foveate.layers import Layer, converted
-from foveate.pictures.limits import Limits
-from foveate.pipeline.inputs import read_still
+from foveate.image.geometry import Size
+from foveate.image.layers import Layer, converted
+from foveate.image.resampling import BILINEAR, resized
+from foveate.io.inputs import read_still
+from foveate.io.limits import Limits
+from foveate.io.masks.reading import read_mask, read_true_mask
 from foveate.pipeline.mask_folders import mask_for, with_masks_for
-from foveate.pipeline.masks import read_mask, read_true_mask
-from foveate.pipeline.options import Options
-from foveate.pipeline.plan import make_plan
-from foveate.upscaling.resampling import BILINEAR
-from foveate.upscaling.resizing import resized
+from foveate.pipeline.resolve import ResolvedOptions
+from foveate.pipeline.stages import make_plan
 
 
 def read_truth(path: Path, size: Size, limits: Limits) -> np.ndarray:
@@ -29,7 +28,12 @@ def _alpha(mask: Layer, size: Size) -> np.ndarray:
     return converted(resized(mask, size, BILINEAR).whole()[..., 0], np.float32)
 
 
-def score_subject(path: Path, truths: Path, options: Options) -> tuple[MaskScore, float]:
+def _as_matte(options: ResolvedOptions) -> ResolvedOptions:
+    subject = options.subject or ("auto" if options.trimap is None else None)
+    return replace(options, task="matte", background="transparent", subject=subject)
+
+
+def score_subject(path: Path, truths: Path, options: ResolvedOptions) -> tuple[MaskScore, float]:
     """And the seconds that finding it took. A mask in `options` is scored as it is."""
     with naming(path):
         given, options = read_still(path, options.limits), with_masks_for(path, options)
@@ -42,7 +46,7 @@ def score_subject(path: Path, truths: Path, options: Options) -> tuple[MaskScore
             if options.mask is not None:
                 alpha = _alpha(read_mask(options.mask, size, options.limits).layer, size)
             else:
-                plan = make_plan(given.layer, replace(options, task="matte"), profile=given.profile)
+                plan = make_plan(given.layer, _as_matte(options), profile=given.profile)
                 alpha = converted(plan.render()[..., 0], np.float32)
         except NoSubjectError:
             alpha = np.zeros_like(truth)

@@ -1,8 +1,10 @@
-"""The check that weights pass before they reach a kernel, which checks no bounds."""
+"""Weights on their way from a file to a kernel, which checks no bounds."""
 
 import numpy as np
 
 from foveate.errors import ModelError
+
+CONDITIONS = 3  # the numbers that tell a model about a picture's degradation
 
 
 def checked(name: str, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -14,3 +16,13 @@ def checked(name: str, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray
         raise ModelError(f"the model's {name} holds values that are not finite")
     array.flags.writeable = False
     return array
+
+
+def loaded_response(stored: np.ndarray) -> np.ndarray:
+    """A file's second column is unused, and the earliest files have no fourth."""
+    missing = int(stored.shape[-1] == 3)
+    return np.delete(np.pad(stored, ((0, 0), (0, 0), (0, missing))), 1, 2)
+
+
+def stored_response(response: np.ndarray) -> np.ndarray:
+    return np.insert(response, 1, 0, 2)

@@ -1,4 +1,4 @@
-"""The weights of the damage estimator."""
+"""The weights of the degradation estimator."""
 
 from dataclasses import dataclass, fields
 
@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class EstimatorModel:
-    """The arrays of the network in `foveate.upscaling.estimating`, as float32."""
+    """The arrays of the network in `foveate.degradation.estimation`, as float32."""
 
     filters: list[np.ndarray]  # [3, 3, inputs, outputs] for each layer
     biases: list[np.ndarray]

@@ -1,4 +1,4 @@
-"""A model is one safetensors file that describes itself. `docs/model-format.md` is the contract."""
+"""A model is one safetensors file that describes itself, as `docs/reference` specifies."""
 
 import hashlib
 import json
@@ -11,8 +11,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from foveate.atomic import written_atomically
 from foveate.errors import ModelError, naming
+from foveate.io.atomic import written_atomically
 
 FORMAT_VERSIONS = ("1", "2")
 BUNDLED = Path(__file__).parent / "bundled"

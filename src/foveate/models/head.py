@@ -49,7 +49,7 @@ class HeadSize(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class HeadModel:
-    """The network in `foveate.subject.head`: float32 in memory, and float16 in its file."""
+    """The network in `foveate.segmentation.head`: float32 in memory, and float16 in its file."""
 
     KIND: ClassVar[str] = "head"
 

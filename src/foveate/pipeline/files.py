@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
-from foveate.atomic import written_atomically
 from foveate.compute.workers import Workers
+from foveate.degradation.parameters import Degradation
 from foveate.errors import NoSubjectError, OptionError, naming
-from foveate.geometry import Size
-from foveate.pictures.encoding import Encoding, Sheet
-from foveate.pictures.formats import (
+from foveate.image.geometry import Size
+from foveate.io.atomic import written_atomically
+from foveate.io.encoders.encoding import Encoding, OutputFrame
+from foveate.io.encoders.writing import LONGEST_JPEG_XMP, write
+from foveate.io.formats import (
     JPEG,
     PICTURE_SUFFIXES,
     Contents,
@@ -23,20 +25,20 @@ from foveate.pictures.formats import (
     format_named,
     suffix_for,
 )
-from foveate.pictures.metadata import Metadata
-from foveate.pictures.picture import Frame, Picture
-from foveate.pictures.reading import open_picture
-from foveate.pictures.writing import LONGEST_JPEG_XMP, write
-from foveate.pipeline.assessing import assess
-from foveate.pipeline.checks import Colour, parse_colour
-from foveate.pipeline.figures import Markings
-from foveate.pipeline.inputs import read_given
+from foveate.io.inputs import read_picture
+from foveate.io.metadata.record import Metadata
+from foveate.io.picture import Frame, Picture
+from foveate.io.reading import open_picture
+from foveate.io.targets import check_not_an_input, is_folder
+from foveate.options import Options
+from foveate.options.checks import Colour, parse_colour
+from foveate.options.output import Output
+from foveate.pipeline.estimate import estimate
 from foveate.pipeline.mask_folders import with_masks_for
-from foveate.pipeline.options import Options, taken
-from foveate.pipeline.output import Output
-from foveate.pipeline.plan import Plan, Progress, make_plan
-from foveate.pipeline.targets import check_not_an_input, is_folder
-from foveate.upscaling.damage import Damage
+from foveate.pipeline.matte import MaskCache
+from foveate.pipeline.plan import Plan, Progress
+from foveate.pipeline.resolve import ResolvedOptions, resolve
+from foveate.pipeline.stages import make_plan
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ class Conversion:
     """One file's job, checked as far as its header allows."""
 
     picture: Picture
-    options: Options
+    options: ResolvedOptions
     output: Output
     encoding: Encoding
     notes: list[str] = field(default_factory=list)  # what the user should know; grows during `run`
@@ -55,7 +57,7 @@ class Conversion:
     def of(
         source: Path | bytes, options: Options, output: Output, target_suffix: str = ""
     ) -> "Conversion":
-        picture = open_picture(source, options.limits)
+        options, picture = resolve(options), open_picture(source, options.limits)
         options = with_masks_for(source, options) if isinstance(source, Path) else options
         sizes = [options.result_size(size) for size in _canvases(picture, options)]
         options.limits.check_output(sizes)
@@ -111,16 +113,16 @@ class Conversion:
         return parse_colour(self.output.flatten) if see_through and opaque else None
 
     @cached_property
-    def _shared_damage(self) -> Damage | None:
+    def _shared_degradation(self) -> Degradation | None:
         """One estimate serves a whole animation, which would otherwise flicker."""
         if self.picture.plays is None:
             return None
         layers = (frame.layer for frame in self.picture.frames())
-        return assess(layers, len(self.picture.sizes), self.options)
+        return estimate(layers, len(self.picture.sizes), self.options)
 
     @cached_property
-    def _markings(self) -> Markings:
-        return Markings(self.options)
+    def _masks(self) -> MaskCache:
+        return MaskCache(self.options)
 
     def plan(self, frame: Frame, *, solve: bool = True) -> Plan:
         """For one of `picture.frames(rgb=self.rgb)`."""
@@ -130,13 +132,17 @@ class Conversion:
             quantiser=self.picture.quantiser,
             profile=frame.metadata.profile,
             flatten=self._flatten,
-            damage=self._shared_damage,
-            markings=self._markings,
+            degradation=self._shared_degradation,
+            masks=self._masks,
             solve=solve,
         )
 
     def run(self, file: BinaryIO, progress: Progress | None = None) -> None:
-        write(file, self._sheets(Workers(1, progress) if progress else Workers()), self.encoding)
+        write(
+            file,
+            self._output_frames(Workers(1, progress) if progress else Workers()),
+            self.encoding,
+        )
 
     def _plans(self) -> Iterator[tuple[Frame, Plan]]:
         """A frame with no subject is all background, unless every frame is so."""
@@ -153,7 +159,7 @@ class Conversion:
                     plan = replace(self, options=options).plan(frame)
                 yield frame, plan
 
-    def _sheets(self, listener: Workers) -> Iterator[Sheet]:
+    def _output_frames(self, listener: Workers) -> Iterator[OutputFrame]:
         options, format, count = self.options, self.encoding.format, len(self.encoding.sizes)
         for index, (frame, plan) in enumerate(self._plans()):
             layer, metadata = frame.layer, frame.metadata
@@ -167,7 +173,7 @@ class Conversion:
                 metadata = Metadata(dpi=metadata.dpi)
             if format is JPEG and len(metadata.xmp or b"") > LONGEST_JPEG_XMP:
                 self.notes.append("its XMP is too long for JPEG, and is left out")
-            yield Sheet(
+            yield OutputFrame(
                 plan.size,
                 plan.result.channels,
                 plan.result.dtype,
@@ -177,41 +183,14 @@ class Conversion:
             )
 
 
-def _canvases(picture: Picture, options: Options) -> list[Size]:
+def _canvases(picture: Picture, options: ResolvedOptions) -> list[Size]:
     """What each frame's result is an enlargement of. A crop is not known yet."""
-    if not (options.effect and options.effect.onto is not None):
+    if options.onto is None:
         return picture.sizes
-    onto = options.effect.onto
-    if "onto" not in options.files:
-        return [read_given(onto, options.limits).layer.size] * len(picture.sizes)
+    if (onto := options.files.get("onto")) is None:
+        return [read_picture(options.onto, options.limits).layer.size] * len(picture.sizes)
     with naming(onto):
         return open_picture(Path(onto), options.limits).sizes[:1] * len(picture.sizes)
-
-
-def upscale_file(
-    source: str | os.PathLike[str],
-    target: str | os.PathLike[str] | None = None,
-    scale: float | None = None,
-    *,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> Path:
-    """Enlarge a picture file in strips, keeping its colour profile, metadata and frames.
-
-    Args:
-        source: A JPEG, PNG, WebP, TIFF, HEIC, AVIF, GIF or BMP file.
-        target: A file, whose suffix sets the format, or a folder. The default is `photo_x2.jpg`
-            beside the source. It is written atomically, and is never an input.
-        scale: Any factor up to 64. The default is 2.
-        progress: Called with the share that is done. It may raise to cancel.
-        **settings: Those of `foveate.Options`, and format, quality, strip, flatten and overwrite,
-            as `foveate.Output` describes them.
-
-    Returns:
-        The path of the result. What it could not keep is logged as a warning.
-    """
-    output = taken(Output, settings)
-    return convert_file(Path(source), target, Options.of(scale, settings), output, progress)
 
 
 def convert_file(

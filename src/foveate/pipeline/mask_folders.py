@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from foveate.atomic import Stamp, folded
 from foveate.errors import PictureError
-from foveate.pictures.formats import PICTURE_SUFFIXES
-from foveate.pipeline.effect import EFFECTS
-from foveate.pipeline.options import Options
+from foveate.io.atomic import Stamp, folded
+from foveate.io.formats import PICTURE_SUFFIXES
+from foveate.options.effect import EFFECTS
+from foveate.pipeline.resolve import ResolvedOptions
 
 ENDINGS = {"mask": ("_mask", "_matte", "_cutout"), "trimap": ("_trimap",)}
 COMPANIONS = ("mask", "matte", "cutout", "trimap", *EFFECTS)
@@ -39,13 +39,13 @@ def mask_for(picture: Path, folder: Path, role: str = "mask") -> Path:
     raise PictureError(f"has no {role} in {folder}; name one {picture.stem}{endings[0]}.png")
 
 
-def masks_for(picture: Path, options: Options) -> dict[str, Path]:
+def masks_for(picture: Path, options: ResolvedOptions) -> dict[str, Path]:
     """The picture's own mask or trimap, if the options have a folder of them."""
     folders = options.mask_folders.items()
     return {role: mask_for(picture, Path(folder), role) for role, folder in folders}
 
 
-def with_masks_for(picture: Path, options: Options) -> Options:
+def with_masks_for(picture: Path, options: ResolvedOptions) -> ResolvedOptions:
     return options.with_files(masks_for(picture, options))
 
 

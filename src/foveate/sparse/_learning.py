@@ -3,7 +3,7 @@
 import numpy as np
 
 from foveate.compute.jit import kernel
-from foveate.sparse._products import TILE_ROWS, multiply
+from foveate.compute.products import TILE_ROWS, multiply
 
 
 @kernel

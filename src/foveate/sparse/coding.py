@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from foveate.compute.memory import LINE, aligned
+from foveate.compute.products import multiply
 from foveate.compute.workers import Workers
 from foveate.errors import OptionError
 from foveate.sparse._lasso import solve
-from foveate.sparse._products import multiply
 from foveate.sparse._scanning import BLOCK
 from foveate.sparse.checks import (
     MOST_ATOMS,

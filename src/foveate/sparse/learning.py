@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from foveate.compute.products import TILE_ROWS
 from foveate.compute.workers import Workers
 from foveate.errors import OptionError
 from foveate.sparse._learning import accumulate, update
-from foveate.sparse._products import TILE_ROWS
 from foveate.sparse.checks import (
     MOST_ATOMS,
     checked_count,

@@ -7,7 +7,7 @@ from PIL import Image
 
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError
-from foveate.upscaling.depth import BLOCK, block_detail
+from foveate.upscalers.lista.depth import BLOCK, block_detail
 
 CELL = 4 * BLOCK
 

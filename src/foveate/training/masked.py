@@ -6,16 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from foveate.compute.workers import Workers
 from foveate.errors import PictureError, naming
 from foveate.evaluation.protocol import read_original
-from foveate.geometry import Size
-from foveate.layers import Layer
-from foveate.pictures.limits import Limits
+from foveate.image.geometry import Size
+from foveate.image.resampling import resize
+from foveate.io.limits import Limits
+from foveate.io.masks.reading import read_true_mask
 from foveate.pipeline.mask_folders import mask_for
-from foveate.pipeline.masks import read_true_mask
-from foveate.upscaling.resampling import BILINEAR
-from foveate.upscaling.resizing import reduced, shrunk
 
 SIDE = 640  # the head sees no more than this
 
@@ -40,8 +37,8 @@ def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
         try:
             picture = read_original(path, Limits())
             size = Size(picture.shape[1], picture.shape[0])
-            mask = reduced(read_true_mask(mask_path, size, Limits()), size, BILINEAR, Workers())
+            mask = resize(read_true_mask(mask_path, size, Limits()), size)
         except PictureError as error:
             log.warning("skipped: %s", error)
         else:
-            yield shrunk(Layer.of(np.dstack([picture, mask])), SIDE, Workers())
+            yield resize(np.dstack([picture, mask]), SIDE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from foveate.errors import PictureError
 from foveate.evaluation.protocol import read_original
-from foveate.pictures.limits import Limits
+from foveate.io.limits import Limits
 from foveate.training.crops import with_reductions
 from foveate.training.drawings import drawing
 

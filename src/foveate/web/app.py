@@ -15,11 +15,11 @@ from starlette.requests import ClientDisconnect
 from foveate.errors import FoveateError
 from foveate.web.bounds import Bounds
 from foveate.web.guards import Guard
-from foveate.web.queues import Queue
 from foveate.web.refusals import explained
 from foveate.web.routes import Stores, router
-from foveate.web.saves import Saves
-from foveate.web.uploads import Uploads
+from foveate.web.stores.queues import Queue
+from foveate.web.stores.saves import Saves
+from foveate.web.stores.uploads import Uploads
 
 STATIC = Path(__file__).with_name("static")
 VIEW_LANES = 3  # the two layers on show, and one that is being abandoned

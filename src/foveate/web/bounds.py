@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from foveate.pictures.limits import Limits
+from foveate.io.limits import Limits
 
 
 @dataclass(frozen=True)

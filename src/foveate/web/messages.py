@@ -6,16 +6,16 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from foveate.errors import OptionError
-from foveate.geometry import Rectangle, Size
-from foveate.pictures.limits import Limits
+from foveate.image.geometry import Rectangle, Size
+from foveate.io.limits import Limits
+from foveate.options import MAX_SIDE
 from foveate.pipeline.files import Conversion
-from foveate.pipeline.options import MAX_SIDE
-from foveate.pipeline.previews import Recipe, Shown, View
 from foveate.web.bounds import Bounds
 from foveate.web.names import LONGEST_NAME
-from foveate.web.saves import Order, Save, State
 from foveate.web.settings import Settings, StoredSettings, Strict, checked, command_line
-from foveate.web.uploads import Upload
+from foveate.web.stores.previews import RenderSettings, Shown, View
+from foveate.web.stores.saves import Save, SaveJob, State
+from foveate.web.stores.uploads import Upload
 
 MOST_STROKES, MOST_POINTS = 200, 1000
 
@@ -26,7 +26,7 @@ Name = Annotated[
 ]
 
 
-class Stroke(Strict):
+class StrokeMessage(Strict):
     """It corrects the whole region that looks like what it covers."""
 
     points: list[tuple[Share, Share]] = Field(
@@ -37,29 +37,29 @@ class Stroke(Strict):
 
 
 class Corrections(Strict):
-    strokes: list[Stroke] = Field(default=[], max_length=MOST_STROKES)
+    strokes: list[StrokeMessage] = Field(default=[], max_length=MOST_STROKES)
 
-    def recipe(self, settings: Settings, limits: Limits, onto: Upload | None) -> Recipe:
+    def rendering(self, settings: Settings, limits: Limits, onto: Upload | None) -> RenderSettings:
         options, output = checked(settings, limits, onto.path if onto else None)
         if not self.strokes:
-            return Recipe(options, output)
+            return RenderSettings(options, output)
         if options.subject is None:
             raise OptionError("strokes correct a subject, so name one, such as auto")
-        from foveate.subject import strokes
+        from foveate.segmentation import scribbles
 
-        drawn = (strokes.Stroke(**dict(stroke)) for stroke in self.strokes)
-        return Recipe(options, output, tuple(drawn))
+        drawn = (scribbles.Stroke(**dict(stroke)) for stroke in self.strokes)
+        return RenderSettings(options, output, tuple(drawn))
 
 
 class NamedSettings(Settings):
     name: Name = "picture"
 
 
-class Wish(Corrections):
+class ResultRequest(Corrections):
     settings: StoredSettings = StoredSettings()
 
 
-class ViewWish(Wish):
+class ViewRequest(ResultRequest):
     layer: Shown = Field(
         default="result", description="The subject and the effort are grey pictures."
     )
@@ -83,7 +83,7 @@ class Item(Corrections):
     id: str
 
 
-class SaveWish(Strict):
+class SaveRequest(Strict):
     pictures: list[Item] = Field(min_length=1, max_length=Bounds.pictures)
     settings: StoredSettings = StoredSettings()
     mask: bool = Field(default=False, description="Save the subject's mask, instead of the result.")
@@ -114,12 +114,12 @@ class Outline(BaseModel):
     notes: list[str]
 
     @staticmethod
-    def of(order: Order, settings: Settings) -> "Outline":
-        upload, recipe = order.upload, order.recipe
-        conversion = Conversion.of(upload.path, recipe.options, recipe.output)
-        notes, files = conversion.notes, {"onto": order.onto.name} if order.onto else {}
-        if recipe.strokes:
-            files["mask"] = f"{Path(upload.name).stem}_{recipe.for_matte.options.label}.png"
+    def of(job: SaveJob, settings: Settings) -> "Outline":
+        upload, rendering = job.upload, job.rendering
+        conversion = Conversion.of(upload.path, rendering.options, rendering.output)
+        notes, files = conversion.notes, {"onto": job.onto.name} if job.onto else {}
+        if rendering.strokes:
+            files["mask"] = f"{Path(upload.name).stem}_{rendering.for_matte.options.label}.png"
             notes.append("the command needs your corrected mask; save it from the Subject view")
         if len(upload.sizes) > 1:
             notes.append(f"the first of its {len(upload.sizes)} frames is shown, and all are saved")
@@ -132,7 +132,7 @@ class Outline(BaseModel):
         )
 
 
-class Status(BaseModel):
+class SaveStatus(BaseModel):
     id: str
     state: State
     share: float = Field(description="Of the work that is done.")
@@ -140,7 +140,9 @@ class Status(BaseModel):
     notes: list[str]
 
     @staticmethod
-    def of(save: Save) -> "Status":
+    def of(save: Save) -> "SaveStatus":
         state = save.state
         share = 1 if state == "done" else save.task.share
-        return Status(id=save.id, state=state, share=share, errors=save.errors, notes=save.notes)
+        return SaveStatus(
+            id=save.id, state=state, share=share, errors=save.errors, notes=save.notes
+        )

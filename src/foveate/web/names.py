@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import PurePosixPath
 from urllib.parse import quote
 
-from foveate.atomic import folded
+from foveate.io.atomic import folded
 
 LONGEST_NAME = 255
 # Control codes, halves of characters, and the marks that reverse text to disguise a suffix.

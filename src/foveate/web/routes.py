@@ -8,20 +8,21 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from foveate.errors import ModelError, naming
-from foveate.pictures.reading import open_picture
-from foveate.pipeline.options import Options
-from foveate.pipeline.output import Output
+from foveate.io.reading import open_picture
+from foveate.options import Options
+from foveate.options.output import Output
 from foveate.pipeline.plan import Progress
-from foveate.pipeline.previews import Preview, Recipe, View
-from foveate.subject.backbone import local_weights
+from foveate.pipeline.resolve import resolve
+from foveate.segmentation.dinov2.backbone import local_weights
 from foveate.web import messages
 from foveate.web.bounds import Bounds
 from foveate.web.names import attachment, plain_name
-from foveate.web.queues import Queue
 from foveate.web.refusals import Refusal
-from foveate.web.saves import Order, Save, Saves
 from foveate.web.settings import SUBJECTS, StoredSettings, checked
-from foveate.web.uploads import Upload, Uploads
+from foveate.web.stores.previews import Preview, RenderSettings, View
+from foveate.web.stores.queues import Queue
+from foveate.web.stores.saves import Save, SaveJob, Saves
+from foveate.web.stores.uploads import Upload, Uploads
 
 THUMBNAIL_SIDE = 192
 
@@ -34,9 +35,11 @@ class Stores:
     views: Queue
     headers: Queue  # so that reading a file's header does not wait behind pixels
 
-    def order(self, id: str, corrections: messages.Corrections, settings: StoredSettings) -> Order:
+    def job(self, id: str, corrections: messages.Corrections, settings: StoredSettings) -> SaveJob:
         onto = None if settings.onto is None else self.uploads[settings.onto]
-        return Order(self.uploads[id], corrections.recipe(settings, self.bounds.limits, onto), onto)
+        return SaveJob(
+            self.uploads[id], corrections.rendering(settings, self.bounds.limits, onto), onto
+        )
 
 
 async def _stores(request: Request) -> Stores:
@@ -67,10 +70,13 @@ async def upscale(
     request: Request, held: Held, settings: Annotated[messages.NamedSettings, Query()]
 ) -> Response:
     """One call: the body is a picture file, and the answer is its result."""
-    name, recipe = plain_name(settings.name), Recipe(*checked(settings, held.bounds.limits))
+    name, rendering = (
+        plain_name(settings.name),
+        RenderSettings(*checked(settings, held.bounds.limits)),
+    )
     held.saves.queue.check_room()
     async with held.uploads.received(request, name) as path:
-        save = held.saves.start([Order(Upload(name, path), recipe)])
+        save = held.saves.start([SaveJob(Upload(name, path), rendering)])
     try:
         await save.task.result_for(request)
         return _file_of(save, BackgroundTask(_forget, held.saves, save))
@@ -117,44 +123,47 @@ async def remove_picture(id: str, held: Held) -> None:
 async def thumbnail(id: str, request: Request, held: Held) -> Response:
     """A small copy of the original."""
     upload = held.uploads[id]
-    size, plain = upload.sizes[0].within(THUMBNAIL_SIDE), Recipe(Options(), Output())
+    size = upload.sizes[0].within(THUMBNAIL_SIDE)
+    plain = RenderSettings(resolve(Options()), Output())
     view = View("original", size, size.rectangle)
-    return await _png(request, held, Order(upload, plain), view, passing=True)
+    return await _png(request, held, SaveJob(upload, plain), view, passing=True)
 
 
 @router.post("/pictures/{id}/outline")
-async def outline(id: str, wish: messages.Wish, request: Request, held: Held) -> messages.Outline:
+async def outline(
+    id: str, asked: messages.ResultRequest, request: Request, held: Held
+) -> messages.Outline:
     """The name, size and command line of the result, from the file's header alone."""
-    order = held.order(id, wish, wish.settings)
-    with held.uploads.using(order.upload, order.onto):
-        reading = held.headers.add(lambda _: messages.Outline.of(order, wish.settings))
+    job = held.job(id, asked, asked.settings)
+    with held.uploads.using(job.upload, job.onto):
+        reading = held.headers.add(lambda _: messages.Outline.of(job, asked.settings))
         return await reading.result_for(request)
 
 
 @router.post("/pictures/{id}/view", **_gives("image/png"))
-async def view(id: str, wish: messages.ViewWish, request: Request, held: Held) -> Response:
+async def view(id: str, asked: messages.ViewRequest, request: Request, held: Held) -> Response:
     """A rectangle at any magnification. At the result's own size, it has the pixels that are saved.
 
     Closing the connection cancels the work.
     """
-    return await _png(request, held, held.order(id, wish, wish.settings), wish.view)
+    return await _png(request, held, held.job(id, asked, asked.settings), asked.view)
 
 
 @router.post("/saves", status_code=202)
-async def start_save(wish: messages.SaveWish, held: Held) -> messages.Status:
+async def start_save(asked: messages.SaveRequest, held: Held) -> messages.SaveStatus:
     """Start making results at full size. Several go into one zip."""
-    orders = [held.order(item.id, item, wish.settings) for item in wish.pictures]
-    if wish.mask:
-        orders = [
-            Order(o.upload, replace(o.recipe.for_matte, output=Output("png"))) for o in orders
+    jobs = [held.job(item.id, item, asked.settings) for item in asked.pictures]
+    if asked.mask:
+        jobs = [
+            SaveJob(o.upload, replace(o.rendering.for_matte, output=Output("png"))) for o in jobs
         ]
-    return messages.Status.of(held.saves.start(orders))
+    return messages.SaveStatus.of(held.saves.start(jobs))
 
 
 @router.get("/saves/{id}")
-async def save_status(id: str, held: Held) -> messages.Status:
+async def save_status(id: str, held: Held) -> messages.SaveStatus:
     """How far it has come."""
-    return messages.Status.of(held.saves[id])
+    return messages.SaveStatus.of(held.saves[id])
 
 
 @router.get("/saves/{id}/file", **_gives("application/octet-stream"))
@@ -182,20 +191,20 @@ def _about(upload: Upload) -> messages.About:
 
 
 async def _png(
-    request: Request, held: Stores, order: Order, view: View, *, passing: bool = False
+    request: Request, held: Stores, job: SaveJob, view: View, *, passing: bool = False
 ) -> Response:
     """A `passing` look displaces no picture that is in use."""
 
     def work(progress: Progress) -> bytes:
         # Not taken before now, or every waiting request would keep a decoded picture alive.
-        upload = order.upload
+        upload = job.upload
         preview = (
             Preview(upload.path, held.bounds.limits) if passing else held.uploads.preview(upload)
         )
-        return preview.png(order.recipe, view, progress)
+        return preview.png(job.rendering, view, progress)
 
     task = held.views.add(work)
-    with held.uploads.using(order.upload, order.onto):
+    with held.uploads.using(job.upload, job.onto):
         return Response(await task.result_for(request), media_type="image/png")
 
 

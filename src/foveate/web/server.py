@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import uvicorn
 
 from foveate.errors import FoveateError, OptionError
-from foveate.pipeline.options import Options
-from foveate.pipeline.plan import warm_up
+from foveate.options import Options
+from foveate.pipeline.stages import warm_up
 from foveate.web.app import make_app
 from foveate.web.bounds import Bounds
 from foveate.web.guards import is_loopback

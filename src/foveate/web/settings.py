@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from foveate.errors import OptionError
+from foveate.io.limits import Limits
 from foveate.models.classes import CLASSES
-from foveate.pictures.limits import Limits
-from foveate.pipeline.effect import Effect
-from foveate.pipeline.options import Effort, Options, taken
-from foveate.pipeline.output import Output
+from foveate.options import Effort, Options, taken
+from foveate.options.effect import Effect
+from foveate.options.output import Output
+from foveate.pipeline.resolve import ResolvedOptions, resolve
 
 EFFECT_SETTINGS = {"part": "emboss", "onto": "compose", "position": "compose", "size": "compose"}
 SUBJECTS = ("auto", *CLASSES)
@@ -75,7 +76,9 @@ class StoredSettings(Settings):
 
 
 @lru_cache(maxsize=64)  # the same objects, by which a preview knows what it has already made
-def checked(settings: Settings, limits: Limits, onto: Path | None = None) -> tuple[Options, Output]:
+def checked(
+    settings: Settings, limits: Limits, onto: Path | None = None
+) -> tuple[ResolvedOptions, Output]:
     """`onto` is the stored picture whose id the settings give."""
     given = settings.given
     for name, effect in EFFECT_SETTINGS.items():
@@ -91,7 +94,7 @@ def checked(settings: Settings, limits: Limits, onto: Path | None = None) -> tup
     if settings.deblock == "0":
         given["deblock"] = 0
     output = taken(Output, given)
-    return Options(**given, limits=limits), output
+    return resolve(Options(**given, limits=limits)), output
 
 
 def command_line(name: str, settings: Settings, files: dict[str, str]) -> str:

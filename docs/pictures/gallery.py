@@ -1,0 +1,32 @@
+"""Draw the README's gallery: `uv run python docs/pictures/gallery.py PHOTO BACKDROP`."""
+
+import sys
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+import foveate
+
+PANEL, GAP, COLUMNS = (480, 320), 6, 3
+
+photo, backdrop = (
+    ImageOps.fit(Image.open(path), (2 * PANEL[0], 2 * PANEL[1])) for path in sys.argv[1:]
+)
+subject = foveate.analyse(photo, task="cutout").subject
+settings = {
+    "cutout": {"task": "cutout", "background": "white"},
+    "zoom-blur": {"effect": "zoom-blur"},
+    "pop-up": {"effect": "pop-up"},
+    "compose": {"effect": foveate.Effect("compose", onto=backdrop)},
+    "emboss": {"effect": "emboss"},
+}
+results = {"photo": photo} | {
+    name: foveate.upscale(photo, 1, subject=subject, **chosen) for name, chosen in settings.items()
+}
+sheet = Image.new("RGB", (COLUMNS * (PANEL[0] + GAP) - GAP, 2 * PANEL[1] + GAP), "gray")
+for index, (label, result) in enumerate(results.items()):
+    panel, (row, column) = result.resize(PANEL), divmod(index, COLUMNS)
+    font = ImageFont.load_default(20)
+    ImageDraw.Draw(panel).text((10, 8), label, font=font, stroke_width=2, stroke_fill="black")
+    sheet.paste(panel, (column * (PANEL[0] + GAP), row * (PANEL[1] + GAP)))
+sheet.save(Path(__file__).with_name("gallery.jpg"), quality=88)

@@ -1,0 +1,1 @@
+"""Noise, compression and sharpness: describing them, synthesising them and estimating them."""

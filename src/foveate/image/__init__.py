@@ -1,0 +1,1 @@
+"""Pixels in memory: geometry, layers, resampling, compositing and colour."""

@@ -1,0 +1,1 @@
+"""Reading and writing files. No other package touches a codec."""

@@ -1,0 +1,1 @@
+"""Writing each file format."""

@@ -1,0 +1,1 @@
+"""Masks and trimaps as users paint and save them."""

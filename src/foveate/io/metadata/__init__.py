@@ -1,0 +1,1 @@
+"""Colour profiles, Exif, XMP and the other things that a file says about its picture."""

@@ -1,0 +1,89 @@
+"""Mattes of any size: solved whole on a small copy, then a tile at a time along the edge."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from foveate.compute.workers import ONE_THREAD, Workers
+from foveate.image.geometry import Size
+from foveate.image.layers import Layer, converted
+from foveate.image.planes import packed
+from foveate.image.resampling import resize
+from foveate.io.masks.levels import UNKNOWN, known_and_unknown
+from foveate.matting.closed_form import closed_form
+from foveate.matting.coarse import CoarseMatte
+from foveate.matting.refinement import refine_mask
+
+COARSE_SIDE = 1024
+WHOLE_PIXELS, WHOLE_UNKNOWN = 4 << 20, 1 << 20  # the most that is solved for at once
+ROWS_PER_SCAN = 256
+
+
+@dataclass(frozen=True)
+class Matte:
+    """A subject that is ready to be laid over another background.
+
+    `alpha` is one uint8 channel at the source's size. `colour` is the source where alpha is 255,
+    and freed of the background elsewhere: under alpha 0 it is a blur of the subject's colours.
+    `coarse` is a float32 [h, w] copy of alpha that is already computed, at about COARSE_SIDE
+    pixels or fewer.
+    """
+
+    alpha: Layer
+    colour: Layer
+    coarse: np.ndarray
+
+
+def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers: Workers) -> Matte:
+    """From the probability that each pixel of `picture` is the subject.
+
+    The picture shows the source at its size or smaller, and may be in another colour space.
+    """
+    coarse = refine_mask(packed(picture), probability, workers)
+    alpha = Layer.of(converted(coarse, np.uint8)[..., None])
+    small_matte = CoarseMatte(source, _copy(source, alpha.size, workers), coarse)
+    if alpha.size != source.size:
+        alpha = small_matte.alpha_along_edge()
+    return Matte(alpha, small_matte.colour_under(alpha), coarse)
+
+
+def from_trimap(source: Layer, trimap: Layer, workers: Workers) -> Matte:
+    """The trimap is one uint8 channel at the source's size, as `closed_form` takes it."""
+    unknown = sum(
+        np.count_nonzero(known_and_unknown(trimap.render(strip, ONE_THREAD))[1])
+        for strip in source.size.rectangle.strips(ROWS_PER_SCAN)
+    )
+    excess = max(source.size.width * source.size.height / WHOLE_PIXELS, unknown / WHOLE_UNKNOWN)
+    if excess <= 1:
+        whole = closed_form(source.whole(), trimap.whole()[..., 0], workers)
+        return from_alpha(source, Layer.of(converted(whole, np.uint8)[..., None]), workers)
+    size = source.size.scaled(1 / sqrt(excess))
+    picture = _copy(source, size, workers)
+    solution = closed_form(picture, _smaller_trimap(trimap, size, workers), workers)
+    small_matte = CoarseMatte(source, picture, solution)
+    alpha = small_matte.alpha_within(lambda window: trimap.render(window, ONE_THREAD)[..., 0])
+    coarse = _copy(Layer.of(solution[..., None]), size.within(COARSE_SIDE), workers)
+    return Matte(alpha, small_matte.colour_under(alpha), coarse[..., 0])
+
+
+def from_alpha(source: Layer, alpha: Layer, workers: Workers) -> Matte:
+    """The alpha is one uint8 channel at the source's size, and is kept as it is."""
+    size = source.size.within(COARSE_SIDE)
+    coarse = _copy(alpha, size, workers)[..., 0]
+    colour = CoarseMatte(source, _copy(source, size, workers), coarse).colour_under(alpha)
+    return Matte(alpha, colour, coarse)
+
+
+def _smaller_trimap(trimap: Layer, size: Size, workers: Workers) -> np.ndarray:
+    """A pixel is known if it covers a thin scribble of one kind, and less of the other."""
+    least = 0.45 * size.width / trimap.size.width
+    background, subject = (
+        _copy(trimap.mapped(levels.take), size, workers)[..., 0] > least
+        for levels in np.eye(256, dtype=np.uint8)[[0, 255]] * np.uint8(255)
+    )
+    return np.where(subject == background, np.uint8(UNKNOWN), subject * np.uint8(255))
+
+
+def _copy(layer: Layer, size: Size, workers: Workers) -> np.ndarray:
+    return converted(resize(layer, size, workers=workers), np.float32)

@@ -1,0 +1,125 @@
+"""The settings, as plain data. They are checked here, and load nothing."""
+
+import re
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from foveate.errors import OptionError
+from foveate.io.limits import Limits
+from foveate.options.checks import Colour, check_choice, check_number, parse_colour
+from foveate.options.effect import Effect
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+    from foveate.options.sources import ModelSource, PictureSource, SubjectSource
+
+Effort = Literal["fast", "balanced", "best"]
+Settings = TypeVar("Settings", bound="DataclassInstance")
+
+TOLERANCES = {"fast": 2.0, "balanced": 0.5, "best": 0.0}  # grey levels of detail for each step
+SOLVERS = ("unrolled", "exact")
+TASKS = ("upscale", "cutout", "matte")
+METHODS, RULES = ("voting", "grouped"), ("coefficients", "error")
+BACKGROUNDS = ("soft", "blur", "transparent")
+MAX_SCALE = 64
+MAX_SIDE = 10_000_000
+MAX_NOISE = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """How a picture is enlarged.
+
+    Attributes:
+        scale: Any factor up to 64. The default is 2, or the scale of `model`.
+        width, height: The size of the result, instead of `scale`. With both, it fits within them.
+        effort: `fast` stops early wherever there is little detail, `best` nowhere.
+        solver: `unrolled`, or `exact` for the papers' method, which estimates no degradation. The
+            default is that of `model`, or else `unrolled`.
+        model: A model or its file, instead of the bundled ones.
+        sharpness: From -1 (softer) to 1 (sharper); 0 is no correction, and `auto` estimates one.
+        denoise: The standard deviation of noise to remove, in 8-bit levels up to 50, or `auto`.
+        deblock: `auto` cleans a JPEG by its own quantisation table, and other pictures by an
+            estimate. `table` never estimates, and 0 cleans nothing.
+        subject: `auto`, a class (cow, horse, sheep, cat, dog), a class model or its file, or a
+            list of classes. Only the subject is restored. A background or a crop implies `auto`.
+        method, rule: How a class of the exact solver is told from its background: by `voting` or
+            the `grouped` lasso, and by the sum of `coefficients` or the reconstruction `error`.
+        mask: Instead, a picture that is white (or opaque) on the subject. For
+            files, it may be a folder of masks with the pictures' names.
+        trimap: Instead, the like with grey where the edge is to be matted.
+        background: What happens off the subject: `soft` (plain enlargement), `blur`,
+            `transparent`, or an sRGB colour such as "white", "#336699" or (51, 102, 153).
+        effect: A `foveate.Effect` or its name. The defaults become a scale of 1 and `auto`.
+        crop: Keep only the subject's box and this margin, as a share of the box's longer side.
+        task: `cutout` makes the defaults a scale of 1, `auto` and `transparent`. `matte` is the
+            same, but the result is the alpha alone, as a grey picture.
+        threads: The default is every core. The result does not depend on it.
+        device: `cpu`, or with PyTorch installed, `cuda` or `cuda:N`.
+        limits: The largest input and output that are accepted.
+    """
+
+    scale: float | None = None
+    width: int | None = None
+    height: int | None = None
+    effort: Effort = "balanced"
+    model: "ModelSource | None" = None
+    sharpness: float | Literal["auto"] = "auto"
+    denoise: float | Literal["auto"] = "auto"
+    deblock: Literal["auto", "table", 0] = "auto"
+    mask: "PictureSource | None" = None
+    background: str | Colour = "soft"
+    threads: int | None = None
+    device: str = "cpu"
+    limits: Limits = field(default_factory=Limits)
+    solver: Literal["unrolled", "exact"] | None = None
+    subject: "SubjectSource | None" = None
+    trimap: "PictureSource | None" = None
+    effect: Effect | str | None = None
+    crop: float | None = None
+    task: Literal["upscale", "cutout", "matte"] = "upscale"
+    method: Literal["voting", "grouped"] | None = None
+    rule: Literal["coefficients", "error"] | None = None
+
+    def __post_init__(self) -> None:
+        check_number("scale", self.scale, Real, 1 / MAX_SCALE, MAX_SCALE, instead=None)
+        check_number("width", self.width, Integral, 1, MAX_SIDE, instead=None)
+        check_number("height", self.height, Integral, 1, MAX_SIDE, instead=None)
+        check_number("sharpness", self.sharpness, Real, -1, 1, instead="auto")
+        check_number("denoise", self.denoise, Real, 0, MAX_NOISE, instead="auto")
+        check_number("threads", self.threads, Integral, 1, 1024, instead=None)
+        if self.scale is not None and (self.width or self.height):
+            raise OptionError("give a scale, or a width and height, but not both")
+        if not re.fullmatch(r"cpu|cuda(:\d+)?", str(self.device)):
+            raise OptionError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
+        check_choice("effort", self.effort, tuple(TOLERANCES))
+        check_choice("deblock", self.deblock, ("auto", "table", 0))
+        check_choice("task", self.task, TASKS)
+        check_number("crop", self.crop, Real, 0, 2, instead=None)
+        check_choice("solver", self.solver or SOLVERS[0], SOLVERS)
+        if not (isinstance(self.background, str) and self.background in BACKGROUNDS):
+            parse_colour(self.background, "background must be soft, blur, transparent or a colour")
+        self._check_combination()
+
+    def _check_combination(self) -> None:
+        effect = Effect.of(self.effect)
+        if effect and self.task != "upscale":
+            raise OptionError(f"a {self.task} takes no effect")
+        if effect and effect.draws_background and self.background != "soft":
+            raise OptionError(f"{effect.name} draws its own background; leave that at soft")
+        if effect and effect.onto is not None and self.crop is not None:
+            raise OptionError("compose takes no crop")
+        if self.task == "matte" and self.background not in ("soft", "transparent"):
+            raise OptionError("a matte has no background")
+        given = [name for name in ("subject", "mask", "trimap") if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise OptionError(f"give a {given[0]} or a {given[1]}, but not both")
+
+
+def taken(kind: type[Settings], settings: dict[str, Any]) -> Settings:
+    """Move the keywords that belong to `kind` out of `settings`, and into one of it."""
+    return kind(
+        **{part.name: settings.pop(part.name) for part in fields(kind) if part.name in settings}
+    )

@@ -1,1 +1,0 @@
-"""Reading, writing, colour, metadata and limits: the only package that touches codecs."""

@@ -1,0 +1,142 @@
+"""The pipeline, in the order of Figure 2 of Sun et al.
+
+Each stage returns layers, which compute nothing until the plan is rendered.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from foveate.compute.workers import Workers
+from foveate.degradation.parameters import Degradation
+from foveate.effects.scene import Enlarged, Scene
+from foveate.errors import NoSubjectError
+from foveate.image.compositing import halved_towards, joined, on_white, over_colour, split
+from foveate.image.layers import Layer, converted
+from foveate.image.resampling import BICUBIC, resized
+from foveate.io.inputs import read_picture
+from foveate.options import Options
+from foveate.options.checks import Colour
+from foveate.pipeline.composite import arrange, composite, crop_frame, notes_on, shown_in
+from foveate.pipeline.estimate import estimate
+from foveate.pipeline.matte import MaskCache, matte
+from foveate.pipeline.plan import Plan, strip_rows
+from foveate.pipeline.resolve import ResolvedOptions, resolve
+from foveate.pipeline.segment import segment
+from foveate.pipeline.upscale import (
+    chain_for,
+    needs_solver,
+    upscale_alpha,
+    upscale_colour,
+    visible_colour,
+)
+
+
+def make_plan(
+    source: Layer,
+    options: Options,
+    *,
+    quantiser: float = 0,
+    profile: bytes | None = None,
+    flatten: Colour | None = None,
+    degradation: Degradation | None = None,
+    masks: MaskCache | None = None,
+    solve: bool = True,
+) -> Plan:
+    """`quantiser` and `profile` are the file's; with `flatten`, transparency shows that colour.
+
+    The frames of an animation share their `degradation` and `masks`. Without `solve` it is a
+    quick draft, which is only resampled.
+    """
+    options = resolve(options)
+    size, frame, pixels = options.result_size(source.size), source.size.rectangle, source
+    if options.is_sized_by_source:
+        options.limits.check_output([size])
+        if not (solve and needs_solver(source.size, size, options)):
+            pixels = halved_towards(source, size)
+    (colour, alpha), weights, layout, backdrop = split(pixels), None, None, None
+    notes: tuple[str, ...] = ()
+
+    # 1. Segment the subject, and 2. matte its boundary.
+    subject = segment(pixels, options, profile)
+    foreground = matte(pixels, subject, options, masks or MaskCache(options))
+
+    # 3. Decide where it goes, and so how large it must be.
+    if foreground:
+        scene = Scene(colour, alpha, foreground, Workers(options.cores))
+        notes = notes_on(scene, options)
+        if options.crop is not None:
+            frame = crop_frame(foreground.box, source.size, options)
+            scene, size = scene.framed(frame), options.result_size(frame.size)
+        backdrop = _backdrop(options, colour.dtype, profile, solve)
+        layout = arrange(scene, size, options, backdrop)
+        options.limits.check_output([layout.canvas])
+        colour, weights = visible_colour(layout.scene, options)
+        alpha, size = layout.scene.alpha, layout.place.size
+
+    # 4. Estimate the degradation, and 5. upscale.
+    chain = chain_for(colour, size, options, solve and options.task != "matte")
+    if not chain.passes:
+        degradation = Degradation()
+    degradation = degradation or estimate([source], 1, options, quantiser)
+    colour, work = upscale_colour(colour, chain, degradation, weights)
+    alpha = alpha and upscale_alpha(alpha, size, options, solve)
+
+    # 6. Composite the subject and its background.
+    if layout:
+        front = layout.scene.foreground
+        front_alpha = (
+            upscale_alpha(front.alpha, size, options, solve)
+            if front.matted and options.hides_background
+            else resized(front.alpha, size, BICUBIC)
+        )
+        enlarged = Enlarged(colour, alpha, front_alpha)
+        colour, alpha = composite(layout, enlarged, options, backdrop, profile)
+    if alpha and flatten:
+        colour, alpha = over_colour(colour, alpha, shown_in(flatten, profile)), None
+
+    result = joined(colour, alpha)
+    planes = source.channels * (1 + (source.has_alpha or options.hides_background))
+    rows = strip_rows(frame.size, result, chain.passes, planes)
+    return Plan(
+        result,
+        degradation,
+        subject,
+        foreground,
+        chain.passes,
+        work,
+        frame,
+        notes,
+        rows,
+        options.cores,
+    )
+
+
+def _backdrop(
+    options: ResolvedOptions, dtype: np.dtype, profile: bytes | None, solve: bool
+) -> Layer | None:
+    """What compose goes onto: enlarged, opaque, and in the colour space of the subject."""
+    if options.onto is None:
+        return None
+    from foveate.io.metadata.colour import recoloured
+
+    onto = read_picture(options.onto, options.limits, rgb=True)
+    back = on_white(onto.layer)
+    if onto.profile != profile:
+        back = back.mapped(
+            lambda pixels: recoloured(converted(pixels, np.uint8), onto.profile, profile)
+        )
+    solve &= needs_solver(back.size, options.result_size(back.size), options)
+    plain = replace(options, effect=None, subject=None, mask=None, trimap=None)
+    if not (options.width or options.height):
+        plain = replace(plain, scale=options.factor)
+    plan = make_plan(back, plain, quantiser=onto.quantiser, solve=solve)
+    return plan.result.mapped(lambda pixels: converted(pixels, dtype))
+
+
+def warm_up(options: Options) -> None:
+    """Load or compile the kernels, and load the models, ahead of the first picture."""
+    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    with suppress(NoSubjectError):
+        make_plan(Layer.of(noise), options).render()

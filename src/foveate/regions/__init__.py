@@ -1,1 +1,0 @@
-"""Where things are in a picture: segments, saliency and edges."""

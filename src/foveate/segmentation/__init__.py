@@ -1,0 +1,1 @@
+"""Finding which pixels are the subject."""

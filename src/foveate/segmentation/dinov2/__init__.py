@@ -1,0 +1,1 @@
+"""The DINOv2-small vision transformer, which describes each part of a picture."""

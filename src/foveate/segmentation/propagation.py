@@ -1,0 +1,87 @@
+"""How far a stroke reaches: a logistic model of whether each superpixel belongs with it.
+
+A superpixel is "opposed" where the mask does not yet say what the stroke says.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
+
+from foveate.segmentation.superpixels import Superpixels
+
+# Fitted by `python tests/strokes.py`, to simulated strokes on pictures that the head never saw.
+WEIGHTS = {
+    "like the stroke": 2.17,
+    "like the opposed superpixels that are unlike it": -3.52,
+    "like strokes of the other kind": -1.34,
+    "agreement around it": 0.28,
+    "agreement on the way to it": 0.45,
+    "agreement": 0.51,
+    "distance in colour": -0.7,
+    "distance, if the stroke is on the outline": -0.85,
+    "like the agreeing superpixels": 0.5,
+    "the stroke's own agreement": -0.44,
+    "the stroke is like the agreeing superpixels": -2.39,
+    "the stroke is on opposed superpixels": 3.84,
+    "the stroke is on the outline": -2.58,
+    "the area that is like the stroke": 0.96,
+    "keep": -0.33,
+    "constant": 1.99,
+}
+MOST_SAMPLES = 48  # of the superpixels under a stroke
+UNLIKE, ALIKE = 0.4, 0.45  # cosines
+OUTLINE = 0.04  # of the longer side; a stroke this near the outline is likely to touch it up
+FULL_LENGTH = 0.1  # of the width; this much of a stroke on opposed superpixels is surely no slip
+CERTAIN = 0.02  # an agreement; below it, a region changes only if it is joined to the stroke
+DECISIVENESS = 3
+
+
+class Scribble(NamedTuple):
+    """A stroke as the superpixels see it. Each array has a value in 0..1 for each superpixel."""
+
+    keep: bool
+    breadth: float  # the share of the picture that it would cover if it ran right across
+    cover: np.ndarray
+    agreement: np.ndarray  # the probability of what the stroke says
+    against: np.ndarray  # the cover of earlier strokes of the other kind
+
+
+def propagate(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
+    """How far each superpixel moves to the stroke's side, in 0..1."""
+    change = expit(DECISIVENESS * (features(superpixels, stroke) @ list(WEIGHTS.values())))
+    # Of two like objects, a stroke on one leaves the other.
+    reached = superpixels.joined((change > 0.5) & (stroke.agreement < 0.5), stroke.cover > 0)
+    return change * (reached | (stroke.agreement > CERTAIN))
+
+
+def features(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
+    """[superpixel, WEIGHTS]. The first five are smoothed, so that a region changes as one."""
+    opposed, odds = stroke.agreement < 0.5, logit(stroke.agreement.clip(0.001, 0.999))
+    under = stroke.cover * superpixels.areas
+    focus = under * (1.01 - stroke.agreement)
+    focus /= focus.sum()
+    samples = np.flatnonzero(focus > 0.2 * focus.max())
+    samples = samples[:: -(-len(samples) // MOST_SAMPLES)]
+    like = (superpixels.embeddings @ superpixels.embeddings[samples].T).max(1)
+    rest = superpixels.likeness((1 - stroke.agreement) * (like < UNLIKE))
+    against = superpixels.likeness(stroke.against).clip(0)
+    way = np.log(0.003 + superpixels.costs_from(samples, stroke.agreement))
+    regional = superpixels.smoothed(
+        np.column_stack([like, rest, against, odds, way]), opposed + 1e-4
+    )
+
+    colour = cdist(superpixels.colours, superpixels.colours[samples]).min(1)
+    distances = cdist(superpixels.centres, superpixels.centres[samples])
+    edging = np.exp(-distances[~opposed].min(0, initial=1).max() / OUTLINE)
+    agreeing = superpixels.likeness(stroke.agreement)
+    own = [odds, colour**0.5, edging * np.log(0.02 + distances.min(1)), agreeing]
+
+    aim = min(under @ opposed / min(under.sum(), FULL_LENGTH * stroke.breadth), 1)
+    alike = opposed & superpixels.joined(
+        superpixels.likeness(focus / superpixels.areas) > ALIKE, stroke.cover > 0
+    )
+    area = np.log(0.003 + superpixels.areas @ alike)
+    shared = [focus @ odds, focus @ agreeing, aim, edging, area, stroke.keep, 1]
+    return np.column_stack([regional, *own, np.tile(shared, (len(odds), 1))])

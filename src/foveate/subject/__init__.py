@@ -1,1 +1,0 @@
-"""Finding the subject: descriptors, figure and ground, and matting."""

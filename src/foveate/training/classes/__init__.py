@@ -1,0 +1,1 @@
+"""Learning a class of subject from masked examples."""

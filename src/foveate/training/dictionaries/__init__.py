@@ -1,0 +1,1 @@
+"""Learning the exact solver's dictionaries."""

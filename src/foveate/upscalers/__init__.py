@@ -1,0 +1,1 @@
+"""Everything that enlarges a layer, behind one protocol."""

@@ -1,0 +1,43 @@
+"""The passes of upscalers that take a layer to any size."""
+
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, count
+from math import prod
+
+from foveate.compute.workers import Workers
+from foveate.degradation.parameters import Degradation
+from foveate.image.geometry import Size
+from foveate.image.layers import Layer
+from foveate.image.resampling import LANCZOS, resized
+from foveate.upscalers.choice import UpscalerChoice
+from foveate.upscalers.protocol import Upscaler, Weights
+
+
+def scales_for(factor: float, scales: tuple[int, ...]) -> list[int]:
+    """The fewest that together reach `factor`, with as little as possible left to reduce."""
+    for length in count(1):
+        chains = [c for c in combinations_with_replacement(scales, length) if prod(c) >= factor]
+        if chains:
+            break
+    return sorted(min(chains, key=prod), reverse=True)
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Passes that reach `size` or go beyond it, and then a reduction. There may be no passes."""
+
+    passes: list[Upscaler]
+    size: Size
+
+    @staticmethod
+    def of(choice: UpscalerChoice, source: Layer, size: Size, workers: Workers) -> "Chain":
+        factor = max(size.width / source.size.width, size.height / source.size.height)
+        scales = scales_for(factor, choice.scales)
+        ready = {scale: choice.at(scale).for_picture(source, workers) for scale in set(scales)}
+        return Chain([ready[scale] for scale in scales], size)
+
+    def enlarge(self, layer: Layer, degradation: Degradation, weights: Weights | None) -> Layer:
+        """The first pass removes the degradation, and hands a clean picture to the next."""
+        for upscaler in self.passes:
+            layer, degradation = upscaler.enlarge(layer, degradation, weights), Degradation()
+        return resized(layer, self.size, LANCZOS).clamped()

@@ -1,0 +1,1 @@
+"""The default solver: convolutional sparse coding, unrolled into learnt steps (LISTA)."""

@@ -1,0 +1,1 @@
+"""The exact solver: the papers' sparse-coding super-resolution (ScSR), by region."""

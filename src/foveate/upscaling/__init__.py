@@ -1,1 +1,0 @@
-"""Enlargement: the unrolled solver, and plain resampling."""

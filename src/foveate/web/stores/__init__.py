@@ -1,0 +1,1 @@
+"""What the server keeps between requests: uploads, previews, queued work and saved results."""
