@@ -69,7 +69,13 @@ def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcom
         )
     entry = entry._replace(result_stamp=list(draft.stamp or ()), result_digest=digest(draft.path))
     return Outcome(
-        task.source, Status.MADE, target, notes=tuple(conversion.notes), entry=entry, draft=draft
+        task.source,
+        Status.MADE,
+        target,
+        notes=tuple(conversion.notes),
+        style=", ".join(conversion.styles) or None,
+        entry=entry,
+        draft=draft,
     )
 
 

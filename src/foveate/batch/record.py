@@ -64,9 +64,8 @@ def settings_digest(options: ResolvedOptions, output: Output) -> str:
         for name, value in (vars(options) | vars(output)).items()
         if name not in ("threads", "device", "limits", "overwrite")
     }
-    upscalers = options.upscalers
     chosen["scale"] = options.factor
-    chosen["model"] = [upscalers.at(scale).digest for scale in upscalers.scales]
+    chosen["model"] = options.upscalers("faithful").digest
     chosen["estimator"] = digest(BUNDLED / "estimator.safetensors")
     if isinstance(options.subject, tuple):
         chosen["subject"] = list(map(model_digest, options.subject))

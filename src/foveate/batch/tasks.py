@@ -63,6 +63,7 @@ class Outcome:
     result: str | None = None
     message: str | None = None
     notes: tuple[str, ...] = ()
+    style: str | None = None
     seconds: float = 0
     entry: Entry | None = None  # still to be recorded
     draft: Draft | None = None  # still to be published

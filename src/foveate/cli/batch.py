@@ -111,7 +111,7 @@ def _reporting(path: Path | None, overwrite: bool) -> Iterator[Callable[[Outcome
     def write(outcome: Outcome) -> None:
         line = {
             name: getattr(outcome, name)
-            for name in ("source", "status", "result", "message", "notes")
+            for name in ("source", "status", "result", "message", "notes", "style")
         }
         print(json.dumps(line | {"seconds": round(outcome.seconds, 3)}), file=file, flush=True)
 

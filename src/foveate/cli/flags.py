@@ -6,7 +6,7 @@ from typing import Any
 from click import Choice, argument
 
 from foveate.cli.sections import advanced, everyday, quality, sizing, subject
-from foveate.options import METHODS, RULES, SOLVERS, TOLERANCES, Options
+from foveate.options import METHODS, RULES, SOLVERS, STYLES, TOLERANCES, Options
 
 
 def _number_or_word(text: str) -> float | str:
@@ -26,6 +26,14 @@ def with_flags(function: Any, *flags: Any) -> Any:
 def solver_flags(function: Any) -> Any:
     return with_flags(
         function,
+        everyday(
+            "--style",
+            type=Choice(STYLES),
+            default=Options.style,
+            show_default=True,
+            help="faithful has the least error, crisp restores worn photos, drawing suits line "
+            "art, and pixel keeps pixel art exact. auto picks one for each picture.",
+        ),
         quality(
             "--effort",
             type=Choice(list(TOLERANCES)),

@@ -67,7 +67,9 @@ def make_pair(path: Path, degrader: Degrader, limits: Limits | None = None) -> P
 
 def unestimated(options: Options) -> Options:
     """The literature's protocol: the reduction is known to be clean and bicubic."""
-    return replace(options, sharpness=0, denoise=0, deblock="table" if options.deblock else 0)
+    return replace(
+        options, style="faithful", sharpness=0, denoise=0, deblock="table" if options.deblock else 0
+    )
 
 
 def enlarged(pair: Pair, options: Options) -> np.ndarray:

@@ -139,4 +139,4 @@ def nearest(values: np.ndarray, size: Size, area: Rectangle | None = None) -> np
     left, top, right, bottom = area or size.rectangle
     rows = (2 * np.arange(top, bottom) + 1) * values.shape[0] // (2 * size.height)
     columns = (2 * np.arange(left, right) + 1) * values.shape[1] // (2 * size.width)
-    return values[np.ix_(rows, columns)]
+    return values[rows[0] : rows[-1] + 1].take(columns, 1).take(rows - rows[0], 0)

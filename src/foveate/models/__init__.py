@@ -7,10 +7,16 @@ from foveate.models.estimator import EstimatorModel
 from foveate.models.file import read_model
 from foveate.models.file import write_model as save_model
 from foveate.models.unrolled import UnrolledModel
-from foveate.models.upscalers import BUNDLED_SCALES, bundled_estimator, bundled_model
+from foveate.models.upscalers import (
+    BUNDLED_SCALES,
+    BUNDLED_STYLES,
+    bundled_estimator,
+    bundled_model,
+)
 
 __all__ = [
     "BUNDLED_SCALES",
+    "BUNDLED_STYLES",
     "EstimatorModel",
     "UnrolledModel",
     "bundled_estimator",

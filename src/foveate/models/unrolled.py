@@ -1,7 +1,7 @@
 """The weights of the unrolled solver."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,6 +14,12 @@ REQUIRED = ("encoder", "inhibition", "thresholds", "response", "decoder")
 OPTIONAL = {"intake": 0.5, "feedback": 0.0, "compute_budget": 1.0}  # each one's value if absent
 _STORED_NAMES = {"compute_budget": "appetite"}
 MAX_SCALE = 8
+
+
+def _cosines(length: int) -> np.ndarray:
+    """The matrix of the orthonormal discrete cosine transform."""
+    rows = np.cos(np.outer(np.arange(length), np.arange(length) + 0.5) * np.pi / length)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
 def _absent() -> np.ndarray:
@@ -81,6 +87,18 @@ class UnrolledModel:
     def format_version(self) -> int:
         """The earliest that can hold it. A reader of 1 would stop blocks at the wrong depths."""
         return 2 if self.exit_predictor else 1
+
+    def reduced_to(self, scale: int) -> Self:
+        """For a smaller scale. The decoder is linear, so reducing its atoms reduces the result.
+
+        The square that each input pixel becomes keeps the lowest terms of its cosine transform.
+        """
+        if scale == self.scale:
+            return self
+        reduction = _cosines(scale).T @ _cosines(self.scale)[:scale] * (scale / self.scale) ** 0.5
+        atoms = self.decoder.reshape(3, self.scale, self.scale, -1)
+        decoder = np.einsum("iy,jx,pyxn->pijn", reduction, reduction, atoms)
+        return replace(self, decoder=decoder.reshape(-1, *self.decoder.shape[1:]))
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 from foveate.errors import OptionError
 from foveate.io.limits import Limits
@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from foveate.options.sources import ModelSource, PictureSource, SubjectSource
 
 Effort = Literal["fast", "balanced", "best"]
+Style = Literal["auto", "faithful", "crisp", "drawing", "pixel"]
 Settings = TypeVar("Settings", bound="DataclassInstance")
 
 TOLERANCES = {"fast": 2.0, "balanced": 0.5, "best": 0.0}  # grey levels of detail for each step
+STYLES = get_args(Style)
 SOLVERS = ("unrolled", "exact")
 TASKS = ("upscale", "cutout", "matte")
 METHODS, RULES = ("voting", "grouped"), ("coefficients", "error")
@@ -35,6 +37,8 @@ class Options:
     Attributes:
         scale: Any factor up to 64. The default is 2, or the scale of `model`.
         width, height: The size of the result, instead of `scale`. With both, it fits within them.
+        style: `faithful` has the least error. `crisp` restores worn photos, `drawing` does so for
+            cartoons and line art, and `pixel` repeats pixels. `auto` picks one for each picture.
         effort: `fast` stops early wherever there is little detail, `best` nowhere.
         solver: `unrolled`, or `exact` for the papers' method, which estimates no degradation. The
             default is that of `model`, or else `unrolled`.
@@ -82,6 +86,7 @@ class Options:
     task: Literal["upscale", "cutout", "matte"] = "upscale"
     method: Literal["voting", "grouped"] | None = None
     rule: Literal["coefficients", "error"] | None = None
+    style: Style = "auto"
 
     def __post_init__(self) -> None:
         check_number("scale", self.scale, Real, 1 / MAX_SCALE, MAX_SCALE, instead=None)
@@ -94,6 +99,7 @@ class Options:
             raise OptionError("give a scale, or a width and height, but not both")
         if not re.fullmatch(r"cpu|cuda(:\d+)?", str(self.device)):
             raise OptionError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
+        check_choice("style", self.style, STYLES)
         check_choice("effort", self.effort, tuple(TOLERANCES))
         check_choice("deblock", self.deblock, ("auto", "table", 0))
         check_choice("task", self.task, TASKS)

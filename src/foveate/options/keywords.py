@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from foveate.errors import OptionError
 from foveate.io.limits import Limits
-from foveate.options import Effort, Options
+from foveate.options import Effort, Options, Style
 from foveate.options.checks import Colour
 from foveate.options.effect import Effect
 from foveate.options.output import OutputKeywords
@@ -21,6 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class CommonKeywords(TypedDict, total=False):
     width: int | None
     height: int | None
+    style: Style
     effort: Effort
     model: "ModelSource | None"
     solver: Literal["unrolled", "exact"] | None

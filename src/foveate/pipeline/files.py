@@ -11,7 +11,6 @@ from typing import BinaryIO
 import numpy as np
 
 from foveate.compute.workers import Workers
-from foveate.degradation.parameters import Degradation
 from foveate.errors import NoSubjectError, OptionError, naming
 from foveate.image.geometry import Size
 from foveate.io.atomic import written_atomically
@@ -33,7 +32,7 @@ from foveate.io.targets import check_not_an_input, is_folder
 from foveate.options import Options
 from foveate.options.checks import Colour, parse_colour
 from foveate.options.output import Output
-from foveate.pipeline.estimate import estimate
+from foveate.pipeline.estimate import Assessment, estimate
 from foveate.pipeline.mask_folders import with_masks_for
 from foveate.pipeline.matte import MaskCache
 from foveate.pipeline.plan import Plan, Progress
@@ -52,6 +51,7 @@ class Conversion:
     output: Output
     encoding: Encoding
     notes: list[str] = field(default_factory=list)  # what the user should know; grows during `run`
+    styles: list[str] = field(default_factory=list)  # those that `run` has used
 
     @staticmethod
     def of(
@@ -113,7 +113,7 @@ class Conversion:
         return parse_colour(self.output.flatten) if see_through and opaque else None
 
     @cached_property
-    def _shared_degradation(self) -> Degradation | None:
+    def _shared_assessment(self) -> Assessment | None:
         """One estimate serves a whole animation, which would otherwise flicker."""
         if self.picture.plays is None:
             return None
@@ -132,7 +132,7 @@ class Conversion:
             quantiser=self.picture.quantiser,
             profile=frame.metadata.profile,
             flatten=self._flatten,
-            degradation=self._shared_degradation,
+            assessment=self._shared_assessment,
             masks=self._masks,
             solve=solve,
         )
@@ -164,6 +164,8 @@ class Conversion:
         for index, (frame, plan) in enumerate(self._plans()):
             layer, metadata = frame.layer, frame.metadata
             format.check(Contents(), [plan.size])
+            if plan.style and plan.style not in self.styles:
+                self.styles.append(plan.style)
             self.notes.extend(note for note in plan.notes if note not in self.notes)
             if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")

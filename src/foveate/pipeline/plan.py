@@ -29,6 +29,7 @@ class Plan:
 
     result: Layer
     damage: Degradation  # what is being put right, whether it was stated or estimated
+    style: str | None  # that was asked for or chosen; None if the picture is only resampled
     subject: Subject | None  # what was found, which another plan of the picture may be given
     foreground: Foreground | None
     passes: list[Upscaler]

@@ -11,7 +11,7 @@ from foveate.io.formats import PICTURE_SUFFIXES
 from foveate.io.inputs import in_hand
 from foveate.models import read_model
 from foveate.models.classes import CLASSES, ClassModel, bundled_class
-from foveate.options import BACKGROUNDS, TOLERANCES, Options
+from foveate.options import BACKGROUNDS, TOLERANCES, Options, Style
 from foveate.options.checks import parse_colour
 from foveate.options.effect import Effect
 from foveate.upscalers.choice import UpscalerChoice, UpscalerModel, load_upscaler_model, solver_of
@@ -85,11 +85,10 @@ class ResolvedOptions(Options):
         """Those of `method` and `rule` that are given."""
         return {name: getattr(self, name) for name in ("method", "rule") if getattr(self, name)}
 
-    @property
-    def upscalers(self) -> UpscalerChoice:
+    def upscalers(self, style: Style) -> UpscalerChoice:
         tolerance, estimated = TOLERANCES[self.effort], self.sharpness == "auto"
         return UpscalerChoice(
-            self.model, self.solver, self.effort, tolerance, self.device, estimated
+            self.model, self.solver, style, self.effort, tolerance, self.device, estimated
         )
 
     @property
@@ -131,7 +130,7 @@ def resolve(options: Options) -> ResolvedOptions:
     """Load the models that the options name, and fill in what they imply."""
     if isinstance(options, ResolvedOptions):
         return options
-    settings = vars(options) | _scene(options)
+    settings: dict[str, Any] = vars(options) | _scene(options) | {"style": _style(options)}
     resolved = ResolvedOptions(**settings | _solver(options, settings["subject"]))
     if resolved.separation and not _own_dictionaries(resolved.subject):
         raise OptionError("method and rule are for a class learnt with --solver exact")
@@ -170,6 +169,20 @@ def _solver(options: Options, subject: object) -> dict[str, Any]:
         model = own[0]
     sharpness = 0 if options.sharpness == "auto" else options.sharpness  # the papers estimate none
     return {"model": model, "solver": solver, "sharpness": sharpness, "denoise": 0, "deblock": 0}
+
+
+def _style(options: Options) -> Style:
+    """`auto` stays only if nothing that the user has said rules out the other styles."""
+    own_upscaler = options.model is not None or options.solver == "exact"
+    if own_upscaler and options.style not in ("auto", "faithful"):
+        raise OptionError(
+            f"the style {options.style} has its own model; leave out model and solver"
+        )
+    if options.style == "pixel" and not {options.denoise, options.sharpness} <= {"auto", 0}:
+        raise OptionError("the style pixel changes no colour; leave out denoise and sharpness")
+    # The restoring styles judge noise and compression for themselves.
+    stated = options.denoise != "auto" or options.deblock != "auto"
+    return "faithful" if options.style == "auto" and (own_upscaler or stated) else options.style
 
 
 def _own_dictionaries(subject: object) -> list[UpscalerModel]:

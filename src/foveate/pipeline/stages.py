@@ -19,13 +19,12 @@ from foveate.io.inputs import read_picture
 from foveate.options import Options
 from foveate.options.checks import Colour
 from foveate.pipeline.composite import arrange, composite, crop_frame, notes_on, shown_in
-from foveate.pipeline.estimate import estimate
+from foveate.pipeline.estimate import Assessment, estimate
 from foveate.pipeline.matte import MaskCache, matte
 from foveate.pipeline.plan import Plan, strip_rows
 from foveate.pipeline.resolve import ResolvedOptions, resolve
 from foveate.pipeline.segment import segment
 from foveate.pipeline.upscale import (
-    chain_for,
     needs_solver,
     upscale_alpha,
     upscale_colour,
@@ -40,13 +39,13 @@ def make_plan(
     quantiser: float = 0,
     profile: bytes | None = None,
     flatten: Colour | None = None,
-    degradation: Degradation | None = None,
+    assessment: Assessment | None = None,
     masks: MaskCache | None = None,
     solve: bool = True,
 ) -> Plan:
     """`quantiser` and `profile` are the file's; with `flatten`, transparency shows that colour.
 
-    The frames of an animation share their `degradation` and `masks`. Without `solve` it is a
+    The frames of an animation share their `assessment` and `masks`. Without `solve` it is a
     quick draft, which is only resampled.
     """
     options = resolve(options)
@@ -75,19 +74,19 @@ def make_plan(
         colour, weights = visible_colour(layout.scene, options)
         alpha, size = layout.scene.alpha, layout.place.size
 
-    # 4. Estimate the degradation, and 5. upscale.
-    chain = chain_for(colour, size, options, solve and options.task != "matte")
-    if not chain.passes:
-        degradation = Degradation()
-    degradation = degradation or estimate([source], 1, options, quantiser)
-    colour, work = upscale_colour(colour, chain, degradation, weights)
-    alpha = alpha and upscale_alpha(alpha, size, options, solve)
+    # 4. Estimate the degradation and choose a style, and 5. upscale.
+    if solve and needs_solver(colour.size, size, options):
+        assessment = assessment or estimate([source], 1, options, quantiser)
+    else:
+        assessment = None
+    colour, passes, work = upscale_colour(colour, size, weights, assessment, options)
+    alpha = alpha and upscale_alpha(alpha, size, assessment, options)
 
     # 6. Composite the subject and its background.
     if layout:
         front = layout.scene.foreground
         front_alpha = (
-            upscale_alpha(front.alpha, size, options, solve)
+            upscale_alpha(front.alpha, size, assessment, options)
             if front.matted and options.hides_background
             else resized(front.alpha, size, BICUBIC)
         )
@@ -98,13 +97,14 @@ def make_plan(
 
     result = joined(colour, alpha)
     planes = source.channels * (1 + (source.has_alpha or options.hides_background))
-    rows = strip_rows(frame.size, result, chain.passes, planes)
+    rows = strip_rows(frame.size, result, passes, planes)
     return Plan(
         result,
-        degradation,
+        assessment.degradation if assessment else Degradation(),
+        assessment.style if assessment else None,
         subject,
         foreground,
-        chain.passes,
+        passes,
         work,
         frame,
         notes,

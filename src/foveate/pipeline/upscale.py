@@ -1,5 +1,7 @@
 """Enlarging a picture's layers: its colour, where that will show, and its alphas."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from foveate.compute.workers import Workers
@@ -7,9 +9,10 @@ from foveate.degradation.parameters import Degradation
 from foveate.effects.scene import Scene
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer
+from foveate.pipeline.estimate import Assessment
 from foveate.pipeline.resolve import ResolvedOptions
 from foveate.upscalers.chain import Chain
-from foveate.upscalers.protocol import Weights, WorkMap
+from foveate.upscalers.protocol import Upscaler, Weights, WorkMap
 from foveate.upscalers.weights import least_of, subject_weights, where_it_varies
 
 
@@ -29,20 +32,34 @@ def visible_colour(scene: Scene, options: ResolvedOptions) -> tuple[Layer, Weigh
     return scene.colour, subject_weights(scene.foreground.outline)
 
 
-def chain_for(source: Layer, size: Size, options: ResolvedOptions, solve: bool) -> Chain:
-    if solve and needs_solver(source.size, size, options):
-        return Chain.of(options.upscalers, source, size, Workers(options.cores))
-    return Chain([], size)
+class Upscaled(NamedTuple):
+    layer: Layer
+    passes: list[Upscaler]
+    work: WorkMap | None  # of the first pass
 
 
 def upscale_colour(
-    colour: Layer, chain: Chain, degradation: Degradation, weights: Weights | None
-) -> tuple[Layer, WorkMap | None]:
-    """And the work of the first pass."""
+    colour: Layer,
+    size: Size,
+    weights: Weights | None,
+    assessment: Assessment | None,
+    options: ResolvedOptions,
+) -> Upscaled:
+    """With no assessment, it is only resampled."""
+    if assessment is None:
+        return Upscaled(Chain([], size).enlarge(colour, Degradation(), None), [], None)
+    degradation, style = assessment
+    chain = Chain.of(options.upscalers(style), colour, size, Workers(options.cores))
     weights = least_of([weights, where_it_varies if colour.dtype == np.uint16 else None])
-    work = chain.passes[0].work_map(colour, degradation, weights) if chain.passes else None
-    return chain.enlarge(colour, degradation, weights), work
+    work = chain.passes[0].work_map(colour, degradation, weights)
+    return Upscaled(chain.enlarge(colour, degradation, weights), chain.passes, work)
 
 
-def upscale_alpha(alpha: Layer, size: Size, options: ResolvedOptions, solve: bool) -> Layer:
-    return chain_for(alpha, size, options, solve).enlarge(alpha, Degradation(), where_it_varies)
+def upscale_alpha(
+    alpha: Layer, size: Size, assessment: Assessment | None, options: ResolvedOptions
+) -> Layer:
+    chain = Chain([], size)
+    if assessment:
+        choice = options.upscalers(assessment.style).for_clean_input
+        chain = Chain.of(choice, alpha, size, Workers(options.cores))
+    return chain.enlarge(alpha, Degradation(), where_it_varies)

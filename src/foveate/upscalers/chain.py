@@ -8,7 +8,7 @@ from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer
-from foveate.image.resampling import LANCZOS, resized
+from foveate.image.resampling import BILINEAR, LANCZOS, Filter, resized
 from foveate.upscalers.choice import UpscalerChoice
 from foveate.upscalers.protocol import Upscaler, Weights
 
@@ -28,16 +28,18 @@ class Chain:
 
     passes: list[Upscaler]
     size: Size
+    reduction: Filter = LANCZOS
 
     @staticmethod
     def of(choice: UpscalerChoice, source: Layer, size: Size, workers: Workers) -> "Chain":
         factor = max(size.width / source.size.width, size.height / source.size.height)
-        scales = scales_for(factor, choice.scales)
-        ready = {scale: choice.at(scale).for_picture(source, workers) for scale in set(scales)}
-        return Chain([ready[scale] for scale in scales], size)
+        first, *rest = scales_for(factor, choice.scales)
+        passes = [choice.at(first), *map(choice.for_clean_input.at, rest)]
+        reduction = BILINEAR if choice.style == "pixel" else LANCZOS  # which would ring on it
+        return Chain([each.for_picture(source, workers) for each in passes], size, reduction)
 
     def enlarge(self, layer: Layer, degradation: Degradation, weights: Weights | None) -> Layer:
         """The first pass removes the degradation, and hands a clean picture to the next."""
         for upscaler in self.passes:
             layer, degradation = upscaler.enlarge(layer, degradation, weights), Degradation()
-        return resized(layer, self.size, LANCZOS).clamped()
+        return resized(layer, self.size, self.reduction).clamped()
