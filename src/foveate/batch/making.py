@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from foveate.batch.record import Entry, digest
+from foveate.batch.record import Entry, contents_digest, digest, read_record
 from foveate.batch.tasks import Job, Outcome, Status, Task
 from foveate.errors import FoveateError
 from foveate.io.atomic import Draft, Stamp, check_target
 from foveate.pipeline.files import Conversion
 from foveate.pipeline.plan import Progress
 
-# InputPicture a picture's megapixels, waits for its turn and yields how many threads it may use.
+# Given a picture's megapixels, waits for its turn and yields how many threads it may use.
 Turn = Callable[[float], AbstractContextManager[int]]
 
 
@@ -46,11 +46,8 @@ def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcom
     settings = job.settings_for(task.source)
     entry = Entry(name, task.relative, settings, list(stamp or ()), digest(source), [], "")
     check_target(Path(target), overwrite=True)
-    if (
-        os.path.lexists(target)
-        and not job.output.overwrite
-        and (outcome := _judge(task, entry, target))
-    ):
+    draft = Draft(Path(target), Stamp.of(target), conversion.inheritance(source), job.run)
+    if os.path.lexists(target) and not job.output.overwrite and (outcome := judge(task, entry)):
         return outcome
     if name in task.inputs:
         return Outcome(
@@ -61,13 +58,13 @@ def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcom
         )
     if job.dry_run:
         return Outcome(task.source, Status.PLANNED, target, notes=tuple(conversion.notes))
-    draft = Draft(Path(target))
     largest = max(width * height for width, height in conversion.picture.sizes) / 1e6
     with turn(largest) as threads, draft.writing() as file:
         replace(conversion, options=replace(conversion.options, threads=threads)).run(
             file, progress
         )
-    entry = entry._replace(result_stamp=list(draft.stamp or ()), result_digest=digest(draft.path))
+        contents = contents_digest(file)
+    entry = entry._replace(result_stamp=list(draft.stamp or ()), result_digest=contents)
     return Outcome(
         task.source,
         Status.MADE,
@@ -79,12 +76,13 @@ def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcom
     )
 
 
-def _judge(task: Task, wanted: Entry, target: str) -> Outcome | None:
-    """Why the file at `target` stays; None if it is a result of ours that is out of date."""
-    stamp, known = (
-        Stamp.of(target),
-        [entry for entry in task.entries if entry.result == wanted.result],
-    )
+def judge(task: Task, wanted: Entry) -> Outcome | None:
+    """Why the file under the wanted name stays; None if it is a result of ours, and out of date."""
+    target = task.path(wanted.result)
+    stamp, known = Stamp.of(target), [e for e in task.entries if e.result == wanted.result]
+    if not any(tuple(entry.result_stamp) == stamp for entry in known):
+        # Another run may have made it since this one read the record.
+        known = read_record(task.folder, wanted.result).get(wanted.result, [])
     contents = stamp and known and digest(target)
     ours = [entry for entry in known if entry.result_digest == contents]
     if any(

@@ -14,8 +14,9 @@ from foveate.batch.finding import Group, find
 from foveate.batch.record import Entry, digest, read_record
 from foveate.batch.tasks import Job, Outcome, Status, Task
 from foveate.errors import PictureError
-from foveate.io.atomic import DRAFT_PREFIX, Stamp, draft_name, folded
+from foveate.io.atomic import Stamp, draft_name, drafts_in, folded
 from foveate.io.formats import PICTURE_SUFFIXES, Contents, default_format, format_named, suffix_for
+from foveate.pipeline.files import label_for
 from foveate.pipeline.mask_folders import COMPANIONS, masks_for
 from foveate.pipeline.resolve import ResolvedOptions
 
@@ -28,7 +29,7 @@ class Batch:
     job: Job
     tasks: list[Task] = field(default_factory=list)
     settled: list[Outcome] = field(default_factory=list)  # without any work
-    drafts: list[str] = field(default_factory=list)  # that a killed run left
+    drafts: list[str] = field(default_factory=list)  # of results that are up to date
 
 
 def plan_batch(
@@ -49,7 +50,8 @@ def plan_batch(
     shared = {
         path for paths in owners.values() if len({p.parent for p in paths}) > 1 for path in paths
     }
-    labels = (options.label, *(COMPANIONS if options.subject or options.files else ()))
+    companions = COMPANIONS if options.subject or options.files else ()
+    labels = (label_for(options, job.output), *companions)
     seen, by_results = set(aids), defaultdict(list)
     for group in groups:
         here, there = real(group.folder), real(group.results)
@@ -136,7 +138,7 @@ def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, b
 
 def _name(tasks: list[Task], job: Job, record: dict[str, list[Entry]]) -> None:
     """Give each task names that no other gets: `a_x2.png`, `a.jpg_x2.png`, `a.jpg.2_x2.png`."""
-    label, transparent = job.options.label, job.options.background == "transparent"
+    label, transparent = label_for(job.options, job.output), job.options.background == "transparent"
     format = job.output.format_for(job.options)
     # A result keeps its name, whatever pictures have been added or taken away since.
     owners = {folded(name): entries[-1].source for name, entries in record.items()}
@@ -168,19 +170,15 @@ def _stems(stem: str, file_name: str) -> Iterator[str]:
 def _settle(
     batch: Batch, tasks: list[Task], record: dict[str, list[Entry]], there: str, inputs: set[str]
 ) -> None:
-    prefix, drafts = os.path.join(there, ""), set[str]()
-    with suppress(OSError):
-        drafts = {name for name in os.listdir(there) if name.startswith(DRAFT_PREFIX)}
+    prefix, drafts = os.path.join(there, ""), drafts_in(there)
     for task in tasks:
         stamp = Stamp.of(task.source)
         task.size = stamp.size if stamp else 0
         names = task.names.values()
         task.entries = [entry for name in names for entry in record.get(name, ())]
         task.inputs = [name for name in names if prefix + name in inputs]
-        if drafts:  # those of other names may belong to a run that is still going
-            batch.drafts += [
-                task.path(draft) for draft in drafts.intersection(map(draft_name, names))
-            ]
+        if drafts:
+            task.drafts = [path for name in names for path in drafts.get(draft_name(name), ())]
         current = [
             entry
             for entry in task.entries
@@ -189,6 +187,7 @@ def _settle(
             and tuple(entry.result_stamp) == Stamp.of(task.path(entry.result))
         ]
         if current and not batch.job.output.overwrite:
+            batch.drafts += task.drafts
             batch.settled.append(
                 Outcome(task.source, Status.UP_TO_DATE, task.path(current[-1].result))
             )

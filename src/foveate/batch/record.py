@@ -9,7 +9,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from foveate.errors import OptionError
 from foveate.io.atomic import writing_to
@@ -32,11 +32,12 @@ class Entry(NamedTuple):
     result_digest: str
 
 
-def read_record(folder: str) -> dict[str, list[Entry]]:
-    """Every entry, by the name of its result."""
+def read_record(folder: str, result: str | None = None) -> dict[str, list[Entry]]:
+    """Every entry, by the name of its result. Naming one `result` skips most of the rest."""
     entries: dict[str, list[Entry]] = {}
+    wanted = json.dumps(result).encode() if result else b""
     with suppress(OSError), open(os.path.join(folder, RECORD_NAME), "rb") as file:
-        for line in file:
+        for line in (line for line in file if wanted in line):
             with suppress(ValueError, TypeError, KeyError):  # a line that a kill cut short
                 stored = json.loads(line)
                 entry = Entry(*(stored[name] for name in Entry._fields))
@@ -54,7 +55,13 @@ def append_to_record(folder: str, entry: Entry) -> None:
 
 def digest(path: str | Path) -> str:
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return contents_digest(file)
+
+
+def contents_digest(file: Any) -> str:
+    """Of an open file, from its start."""
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def settings_digest(options: ResolvedOptions, output: Output) -> str:

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from math import ceil
-from pathlib import Path
 from threading import Event, Lock, Semaphore
 
-from foveate.batch.making import failure, make
+from foveate.batch.making import failure, judge, make
 from foveate.batch.planning import Batch
-from foveate.batch.record import append_to_record
-from foveate.batch.tasks import Executor, Outcome, Task
+from foveate.batch.record import Entry, append_to_record
+from foveate.batch.tasks import Executor, Job, Outcome, Status, Task
 from foveate.compute.workers import available_cores
-from foveate.io.atomic import draft_name
+from foveate.errors import OutputError
+from foveate.io.atomic import draft_name, remove_drafts
 
 TaskProgress = Callable[[Task, float], None]
 ALONE_MEGAPIXELS = 30  # a larger picture has the machine's memory to itself
@@ -25,7 +25,7 @@ def run_batch(
     """Yield each file's outcome as it is settled. Closing the generator stops the work."""
     yield from batch.settled
     if not batch.job.dry_run:
-        _remove(batch.drafts)
+        remove_drafts(batch.drafts)
     pending: dict[Future[Outcome], Task] = {}
     waiting = iter(batch.tasks)
     try:
@@ -36,35 +36,41 @@ def run_batch(
                 if not pending:
                     break
                 for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    outcome = _conclude(pending[future], future, batch.job.dry_run)
+                    outcome = _conclude(pending[future], future, batch.job)
                     progress(pending.pop(future), 1)
                     yield outcome
     finally:
         if not batch.job.dry_run:
-            _remove([path for task in pending.values() for path in _drafts(task)])
+            remove_drafts(path for task in pending.values() for path in _drafts(task, batch.job))
 
 
-def _conclude(task: Task, future: Future[Outcome], dry_run: bool) -> Outcome:
+def _conclude(task: Task, future: Future[Outcome], job: Job) -> Outcome:
     try:
         outcome = future.result()
-        if outcome.entry and not dry_run:
+        if outcome.entry and not job.dry_run:
             append_to_record(task.folder, outcome.entry)
-        if outcome.draft:
-            outcome.draft.publish()
+            outcome = _published(task, outcome, outcome.entry)
+            remove_drafts(task.drafts)
     except Exception as error:
-        _remove([] if dry_run else _drafts(task))
+        remove_drafts(_drafts(task, job))
         return failure(task, error)
     return outcome
 
 
-def _drafts(task: Task) -> list[str]:
-    return [task.path(draft_name(name)) for name in task.names.values()]
+def _published(task: Task, outcome: Outcome, entry: Entry) -> Outcome:
+    """It is no failure if another run has made the same result meanwhile."""
+    try:
+        if outcome.draft:
+            outcome.draft.publish()
+    except OutputError:
+        if (verdict := judge(task, entry)) and verdict.status is Status.UP_TO_DATE:
+            return verdict
+        raise
+    return outcome
 
 
-def _remove(paths: list[str]) -> None:
-    for path in paths:
-        with suppress(OSError):
-            Path(path).unlink()
+def _drafts(task: Task, job: Job) -> list[str]:
+    return [task.path(draft_name(name, job.run)) for name in task.names.values()]
 
 
 def _executor(

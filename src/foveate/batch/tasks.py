@@ -10,7 +10,7 @@ from pathlib import Path
 
 from foveate.batch.record import Entry
 from foveate.errors import PictureError
-from foveate.io.atomic import Draft, Stamp
+from foveate.io.atomic import Draft, Stamp, new_run
 from foveate.options.output import Output
 from foveate.pipeline.mask_folders import masks_for
 from foveate.pipeline.resolve import ResolvedOptions
@@ -33,6 +33,7 @@ class Job:
     output: Output
     settings: str  # the digest of both
     dry_run: bool = False
+    run: str = field(default_factory=new_run)  # marks its drafts
 
     def settings_for(self, source: str) -> str:
         """With the stamp of the picture's own mask, if there is a folder of them."""
@@ -51,6 +52,7 @@ class Task:
     names: dict[str, str]  # the result's, for each suffix that what the source holds may call for
     entries: list[Entry] = field(default_factory=list)  # the record's, for these names
     inputs: list[str] = field(default_factory=list)  # those of these names that are inputs too
+    drafts: list[str] = field(default_factory=list)  # of these names, by other runs
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)

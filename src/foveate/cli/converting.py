@@ -29,6 +29,7 @@ def convert(
 ) -> ExitStatus:
     limits, output = taken(Limits, settings), taken(Output, settings)
     options = Options(limits=limits, **settings)
+    output.check_with(options)
     many = len(paths) > 1 or os.path.isdir(paths[0])
     if not (many or dry_run or report or scheduler):
         _convert_one(paths[0], out, options, output)

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from foveate.cli.flags import with_flags
-from foveate.cli.sections import advanced, everyday, folders, saving
+from foveate.cli.sections import advanced, everyday, folders, saving, sizing
 from foveate.io.limits import Limits
-from foveate.options.output import Output
+from foveate.options.output import PRINT_DPI, Output
 
 
 def output_flags(function: Any) -> Any:
@@ -23,6 +23,18 @@ def output_flags(function: Any) -> Any:
             metavar="1-100",
             help="Of JPEG, WebP, AVIF.  [default: 95, 95, 90]",
         ),
+        sizing(
+            "--print-size",
+            metavar="WxH",
+            help="Fit paper such as 20x30cm or 8x10in, turned either way.",
+        ),
+        sizing(
+            "--dpi",
+            type=float,
+            metavar="N",
+            help=f"The resolution that the result states.  [with --print-size: {PRINT_DPI}]",
+        ),
+        saving("--keep-time", is_flag=True, help="Give results their inputs' modification times."),
         saving("--strip", is_flag=True, help="Leave out all metadata but colour."),
         saving(
             "--flatten",

@@ -13,7 +13,7 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.errors import NoSubjectError, OptionError, naming
 from foveate.image.geometry import Size
-from foveate.io.atomic import written_atomically
+from foveate.io.atomic import Inheritance, written_atomically
 from foveate.io.encoders.encoding import Encoding, OutputFrame
 from foveate.io.encoders.writing import LONGEST_JPEG_XMP, write
 from foveate.io.formats import (
@@ -26,7 +26,7 @@ from foveate.io.formats import (
 )
 from foveate.io.inputs import read_picture
 from foveate.io.metadata.record import Metadata
-from foveate.io.picture import Frame, Picture
+from foveate.io.picture import Frame, Picture, decoding
 from foveate.io.reading import open_picture
 from foveate.io.targets import check_not_an_input, is_folder
 from foveate.options import Options
@@ -50,6 +50,7 @@ class Conversion:
     options: ResolvedOptions
     output: Output
     encoding: Encoding
+    label: str
     notes: list[str] = field(default_factory=list)  # what the user should know; grows during `run`
     styles: list[str] = field(default_factory=list)  # those that `run` has used
 
@@ -59,7 +60,9 @@ class Conversion:
     ) -> "Conversion":
         options, picture = resolve(options), open_picture(source, options.limits)
         options = with_masks_for(source, options) if isinstance(source, Path) else options
-        sizes = [options.result_size(size) for size in _canvases(picture, options)]
+        label, canvases = label_for(options, output), _canvases(picture, options)
+        options = _sized_for_print(options, output, canvases[0])
+        sizes = [options.result_size(size) for size in canvases]
         options.limits.check_output(sizes)
         animated = picture.plays is not None
         if animated and options.crop is not None:
@@ -91,6 +94,7 @@ class Conversion:
             options,
             output,
             Encoding(format, sizes, output.quality, lossless, picture.plays),
+            label,
             notes,
         )
 
@@ -98,7 +102,16 @@ class Conversion:
         return suffix_for(source.suffix, self.encoding.format)
 
     def name_for(self, source: Path) -> str:
-        return f"{source.stem}_{self.options.label}{self.suffix_for(source)}"
+        return f"{source.stem}_{self.label}{self.suffix_for(source)}"
+
+    def inheritance(self, source: Path | bytes) -> Inheritance:
+        """What the result's file takes over from the files whose pixels it shows."""
+        own = [source] if isinstance(source, Path) else []
+        onto = [path for name, path in self.options.files.items() if name == "onto"]
+        with decoding():
+            statuses = tuple(map(os.stat, own + onto))
+        timed = own and self.output.keep_time
+        return Inheritance(statuses, statuses[0].st_mtime_ns if timed else None)
 
     @property
     def rgb(self) -> bool:
@@ -170,7 +183,9 @@ class Conversion:
             if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")
             metadata = metadata.stripped() if self.output.strip else metadata
-            metadata = metadata.for_result(plan.frame.size, plan.size, private=options.is_private)
+            metadata = metadata.for_result(
+                plan.frame.size, plan.size, private=options.is_private, stated_dpi=self.output.dpi
+            )
             if options.task == "matte":  # it is no picture of anything
                 metadata = Metadata(dpi=metadata.dpi)
             if format is JPEG and len(metadata.xmp or b"") > LONGEST_JPEG_XMP:
@@ -183,6 +198,20 @@ class Conversion:
                 metadata,
                 frame.milliseconds,
             )
+
+
+def label_for(options: ResolvedOptions, output: Output) -> str:
+    """What a result's name gains. Tasks and effects are named as such, whatever their size."""
+    named_by_size = options.task == "upscale" and not options.effect
+    return output.print_size if output.print_size and named_by_size else options.label
+
+
+def _sized_for_print(options: ResolvedOptions, output: Output, size: Size) -> ResolvedOptions:
+    if not output.print_size:
+        return options
+    output.check_with(options)
+    width, height = sorted(output.print_pixels(), reverse=size.width > size.height)
+    return replace(options, width=width, height=height)
 
 
 def _canvases(picture: Picture, options: ResolvedOptions) -> list[Size]:
@@ -210,7 +239,8 @@ def convert_file(
         if into_folder:
             path /= conversion.name_for(name)
         check_not_an_input(path, [source, *conversion.options.files.values()])
-        with written_atomically(path, overwrite=output.overwrite) as file:
+        inherited = conversion.inheritance(source)
+        with written_atomically(path, overwrite=output.overwrite, inherited=inherited) as file:
             conversion.run(file, progress)
     for note in conversion.notes:
         log.warning("%s: %s", name, note)

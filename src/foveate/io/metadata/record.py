@@ -72,7 +72,9 @@ class Metadata:
         """Colour alone."""
         return Metadata(self.profile, self.png_colour)
 
-    def for_result(self, source: Size, result: Size, *, private: bool) -> "Metadata":
+    def for_result(
+        self, source: Size, result: Size, *, private: bool, stated_dpi: float | None = None
+    ) -> "Metadata":
         """For an upright picture of a new size that prints as large as before, with no thumbnail.
 
         If `private`, part of the picture is hidden, and only what cannot betray it is kept.
@@ -81,6 +83,7 @@ class Metadata:
             self.dpi[0] * result.width / source.width,
             self.dpi[1] * result.height / source.height,
         )
+        dpi = (stated_dpi, stated_dpi) if stated_dpi else dpi
         kept = replace(
             self, dpi=dpi, exif=self.exif and _updated_exif(self.exif, result, dpi, private)
         )
