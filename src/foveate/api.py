@@ -97,8 +97,8 @@ def find_subject(
 ) -> np.ndarray:
     """The subject's alpha: float32 [height, width] in 0..1.
 
-    `subject` is `auto` (the default), a class (cow, horse, sheep, cat, dog), or a model from
-    `foveate learn subject`. Raises `foveate.NoSubjectError` if there is none.
+    `subject` is `auto` (the default), a class (person, cow, horse, sheep, cat, dog), or a model
+    from `foveate learn subject`. Raises `foveate.NoSubjectError` if there is none.
     """
     named = {} if subject is None else {"subject": subject}
     return _alpha(picture, merged(options, None, {**settings, **named}))
@@ -122,7 +122,8 @@ def matte(
 
 
 def _alpha(picture: PictureSource, options: Options) -> np.ndarray:
-    plan = read_and_plan(picture, replace(options, task="matte", background="soft", effect=None))[1]
+    options = replace(options, task="matte", background="soft", effect=None, blur=None, shadow=None)
+    plan = read_and_plan(picture, options)[1]
     return converted(plan.render()[..., 0], np.float32)
 
 

@@ -9,7 +9,7 @@ from samples import difference, disc, photo
 from foveate.compute.workers import Workers
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
-from foveate.image.planes import FAR, distance_to, outline
+from foveate.image.planes import FAR, distance_to, outline, packed
 from foveate.image.resampling import blurred, resize
 from foveate.io.masks.levels import UNKNOWN
 from foveate.matting import mattes
@@ -17,6 +17,7 @@ from foveate.matting._foreground import add_detail
 from foveate.matting._hair import measure_lines
 from foveate.matting.closed_form import closed_form
 from foveate.matting.foreground import Colours, estimate_foreground, relaxed
+from foveate.matting.refinement import refine_mask
 from foveate.matting.trimap import automatic_trimap
 
 SIDE, RADIUS = 480, 150
@@ -68,7 +69,7 @@ MAKERS = {
     "trimap": lambda picture, truth: mattes.from_trimap(
         Layer.of(picture), layer(band_around(truth)), Workers()
     ),
-    "alpha": lambda picture, truth: mattes.from_alpha(
+    "alpha": lambda picture, truth: mattes.Matte(
         Layer.of(picture), layer(converted(truth, np.uint8)), Workers()
     ),
 }
@@ -100,7 +101,8 @@ def test_the_solid_subject_keeps_its_samples(picture, dtype, channels):
 
 def test_a_hard_edge_is_as_sharp_as_the_full_size_picture(picture, truth):
     matte, lower = refined(picture, SIDE // 4), np.s_[SIDE // 2 + 30 :]
-    enlarged = resize(matte.coarse[..., None], Size(SIDE, SIDE))[..., 0]
+    small = packed(resize(picture, SIDE // 4))
+    enlarged = resize(refine_mask(small, coarse_disc(SIDE // 4), Workers()), Size(SIDE, SIDE))
     error = difference(matte.alpha.whole()[..., 0] / 255, truth)[lower]
     assert error.sum() < difference(enlarged, truth)[lower].sum() / 4
     assert error.max() < 0.2

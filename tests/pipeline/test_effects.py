@@ -36,10 +36,11 @@ def test_zoom_blur_streaks_along_the_rays_and_leaves_the_subject():
     assert result[alpha == 0, 0].max() <= 3  # none of the subject's red is smeared out
 
 
-def test_pop_up_enlarges_the_subject_in_place_and_dims_the_rest():
+def test_pop_up_enlarges_the_subject_where_it_stands_and_dims_the_rest():
     result = made("pop-up")
     assert red(result).sum() == pytest.approx(1.2**2 * ALPHA.sum(), rel=0.05)
-    assert np.argwhere(red(result)).mean(0) == pytest.approx((44.5, 59.5), abs=1)
+    assert np.argwhere(red(result)).mean(0) == pytest.approx((44.5 - 0.2 * 24, 59.5), abs=1)
+    assert np.argwhere(red(result))[:, 0].max() == np.argwhere(red(PICTURE))[:, 0].max()
     assert result[:10, :, 1].mean() < 0.8 * PICTURE[:10, :, 1].mean()
 
 

@@ -102,7 +102,7 @@ def test_a_background_colour_looks_right_in_a_wide_gamut_picture(tmp_path):
     assert difference(as_viewed(Image.open(result)).getpixel((0, 0)), (200, 60, 40)).max() <= 2
 
 
-def test_transparency_is_the_mask_times_the_pictures_own_alpha():
+def test_transparency_is_the_lesser_of_the_mask_and_the_pictures_own_alpha():
     result = foveate.upscale(
         np.dstack([PICTURE, BOX * 0 + 100]), mask=BOX, background="transparent"
     )
@@ -120,8 +120,9 @@ def test_a_blurred_background_is_smooth_and_has_no_halo_of_the_subject():
     )
     outside = result[disc(600, 600, 145) == 0]
     assert outside[:, 0].max() <= 1
-    assert outside[:, 1].mean() == pytest.approx(129.5, abs=1)
-    assert outside[:, 1].std() < 5
+    behind = result[:300][disc(600, 600, 145)[:300] == 0, 1]  # the ground below stays in focus
+    assert behind.mean() == pytest.approx(np.mean(green[..., 1] ** 2.2) ** (1 / 2.2), abs=1)
+    assert behind.std() < 5
     assert difference(result[300, 300], (255, 0, 0)).max() <= 2
 
 

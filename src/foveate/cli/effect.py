@@ -51,6 +51,7 @@ def zoom_blur(**settings: Any) -> ExitStatus:
 
 
 @_effect_command("pop-up", "dog.jpg -o poster.jpg")
+@flags.shadow_flag
 @_effect_flags("How far the subject grows and the background recedes.")
 def pop_up(**settings: Any) -> ExitStatus:
     """Enlarge the subject in place, over a dim background."""
@@ -72,6 +73,7 @@ def pop_up(**settings: Any) -> ExitStatus:
     metavar="SHARE",
     help="Of that picture's width and height, within which the subject fits.",
 )
+@flags.shadow_flag
 @_effect_flags("Of its shadow, and the match of light.")
 def compose(**settings: Any) -> ExitStatus:
     """Put the subject onto another picture."""

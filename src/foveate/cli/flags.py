@@ -6,7 +6,7 @@ from typing import Any
 from click import Choice, argument
 
 from foveate.cli.sections import advanced, everyday, quality, sizing, subject
-from foveate.options import METHODS, RULES, SOLVERS, STYLES, TOLERANCES, Options
+from foveate.options import BLUR, METHODS, RULES, SHADOWS, SOLVERS, STYLES, TOLERANCES, Options
 
 
 def _number_or_word(text: str) -> float | str:
@@ -122,8 +122,23 @@ def subject_flags(function: Any) -> Any:
             multiple=True,
             callback=lambda _, __, named: named or None,
             metavar="auto|CLASS|FILE",
-            help="Find the subject: any, or a cow, horse, sheep, cat, dog or a learnt class.",
+            help="Find the subject: any, or a person, cow, horse, sheep, cat, dog or learnt class.",
         ),
+        subject(
+            "--keep",
+            multiple=True,
+            metavar="X,Y",
+            help="Add the region at this pixel to the subject. May be repeated.",
+        ),
+        subject(
+            "--remove",
+            multiple=True,
+            metavar="X,Y",
+            help="Take the region at this pixel out of it. May be repeated.",
+        ),
+        subject("--box", metavar="L,T,R,B", help="Look for the subject within these pixels alone."),
+        subject("--feather", default=0.0, metavar="PIXELS", help="Soften the subject's edge."),
+        subject("--shrink", default=0.0, metavar="PIXELS", help="Move its edge inwards."),
         subject(
             "--mask",
             metavar="FILE|FOLDER",
@@ -154,6 +169,32 @@ crop_flag = subject(
     metavar="MARGIN",
     help="Keep the subject's box and this margin, as a share of its size, such as 0.05.",
 )
+
+
+shadow_flag = subject(
+    "--shadow",
+    type=Choice(SHADOWS),
+    help="contact falls on the ground under the subject, and drop falls behind it.",
+)
+
+
+def listing_flags(function: Any) -> Any:
+    return with_flags(
+        function,
+        subject(
+            "--blur",
+            type=float,
+            metavar="0-1",
+            help=f"How much --background blur blurs.  [default: {BLUR}]",
+        ),
+        crop_flag,
+        sizing(
+            "--canvas",
+            metavar="WxH",
+            help="Centre the subject on a result of this size. --crop sets the margin.",
+        ),
+        shadow_flag,
+    )
 
 
 def background_flag(default: str, kinds: str = "soft, blur, transparent") -> Callable[[Any], Any]:

@@ -24,7 +24,7 @@ foveate upscale holiday/ --recursive -o large/""",
 @flags.solver_flags
 @flags.subject_flags
 @flags.background_flag("soft")
-@flags.crop_flag
+@flags.listing_flags
 @output_flags
 def upscale(**settings: Any) -> ExitStatus:
     """Enlarge pictures, or whole folders of them. A PATH of - is standard input."""
@@ -35,13 +35,13 @@ def upscale(**settings: Any) -> ExitStatus:
     cls=SectionedCommand,
     epilog="""foveate cutout photo.jpg
 foveate cutout farm.jpg --subject cow --matte
-foveate cutout shop/ --background white --crop 0.05 -o listings/""",
+foveate cutout shop/ --background white --canvas 2000x2000 --shadow contact -o listings/""",
 )
 @flags.path_flags
 @flags.subject_flags
 @option("--matte", is_flag=True, help="Write the alpha alone, as a grey picture.")
 @flags.background_flag("transparent", kinds="transparent, blur")
-@flags.crop_flag
+@flags.listing_flags
 @flags.size_flags(1)
 @flags.solver_flags
 @output_flags

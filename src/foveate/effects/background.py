@@ -10,7 +10,6 @@ from foveate.image.geometry import Size
 from foveate.image.resampling import blurred, resize
 
 BLUR_PIXELS = 3  # a blur is done at the size where this is its sigma
-BLUR_SIDE = 512  # the longer side at which a blur is worked out; it has no finer detail
 
 
 def ground_of(picture: np.ndarray, alpha: np.ndarray, opacity: np.ndarray | None) -> np.ndarray:

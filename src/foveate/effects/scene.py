@@ -9,31 +9,62 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.effects.background import ground_of
 from foveate.errors import NoSubjectError
-from foveate.image.compositing import over, over_colour
+from foveate.image.compositing import over, quotient
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
 from foveate.image.planes import over_windows
-from foveate.image.resampling import BICUBIC, BILINEAR, resize, resized
+from foveate.image.resampling import BICUBIC, resize, resized
 
 BOX_SIDE = 1024  # of the copy on which the box is found
 SURVEY_SIDE = 256  # at which a background is looked for
 SCRAPS = 0.02  # of all that shows; less than this off the subject is its fringe, not a background
+CUT = 0.03  # of the subject's side; this much of it along the picture's border was cut off
+TRIMMED = 0.4  # less than this along all four borders is a picture that was cropped to fit
 FAINT = 24  # of 255; a fainter alpha does not count towards the subject's box
 
 
 @dataclass(frozen=True)
 class Foreground:
-    """The matted subject. `alpha` and `outline` are one uint8 channel, of any size."""
+    """The matted subject."""
 
     colour: Layer  # the picture's, with the background's share taken out along the edge
-    alpha: Layer  # the subject's alpha
-    outline: Layer  # the same, rougher and quick to render
-    matted: bool = False  # `alpha` follows the picture's pixels, and is enlarged as they are
+    opacity: Layer  # the subject's alpha, or the picture's own where that is less; of any size
+    workers: Workers
+    known_cut: tuple[bool, ...] | None = None  # of the picture that it has been framed out of
+
+    @property
+    def alpha(self) -> Layer:
+        """The opacity as uint8, which it need not be in a 16-bit picture."""
+        return self.opacity.mapped(lambda levels: converted(levels, np.uint8))
+
+    outline = alpha
+
+    @cached_property
+    def coarse(self) -> Layer:
+        """A small uint8 copy of the alpha, which is quick to render."""
+        return Layer.of(resize(self.alpha, BOX_SIDE, workers=self.workers))
+
+    @cached_property
+    def cut(self) -> tuple[bool, ...]:
+        """Whether the picture's border cuts the subject off: left, top, right and bottom."""
+        if self.known_cut:
+            return self.known_cut
+        solid = self.coarse.whole()[..., 0] > 127
+        height, width = (max(solid.any(axis).sum(), 1) for axis in (1, 0))
+        borders = solid[:, 0], solid[0], solid[:, -1], solid[-1]
+        shares = np.array([border.sum() for border in borders]) / (height, width, height, width)
+        trimmed = shares.min() > 0 and shares.max() < TRIMMED
+        return tuple(bool(share > CUT and not trimmed) for share in shares)
+
+    @property
+    def stands(self) -> bool:
+        """Whether the place where it meets the ground is in the picture."""
+        return not self.cut[3] and bool(self.coarse.whole().max() > FAINT)
 
     @cached_property
     def box(self) -> Rectangle:
         """Around the subject, in the picture's pixels."""
-        seen = resize(self.outline, BOX_SIDE)[..., 0] > FAINT
+        seen = self.coarse.whole()[..., 0] > FAINT
         if not seen.any():
             raise NoSubjectError("no subject found")
         (width, height), (rows, columns) = self.colour.size, seen.shape
@@ -50,8 +81,8 @@ class Foreground:
         return replace(
             self,
             colour=self.colour.framed(frame),
-            alpha=resized(self.alpha, size, BICUBIC).framed(frame, "constant"),
-            outline=resized(self.outline, size, BILINEAR).framed(frame, "constant"),
+            opacity=resized(self.opacity, size, BICUBIC).clamped().framed(frame, "constant"),
+            known_cut=self.cut,
         )
 
 
@@ -78,7 +109,7 @@ class Scene:
     def ground(self, side: int) -> np.ndarray:
         return ground_of(
             self.small(self.colour, side),
-            self.small(self.foreground.outline, side),
+            self.small(self.foreground.coarse, side),
             self.small(self.alpha, side) if self.alpha else None,
         )
 
@@ -88,8 +119,7 @@ class Scene:
         if self.alpha is None:
             return False
         seen, subject = (
-            self.small(layer, SURVEY_SIDE)[..., 0]
-            for layer in (self.alpha, self.foreground.outline)
+            self.small(layer, SURVEY_SIDE)[..., 0] for layer in (self.alpha, self.foreground.coarse)
         )
         off = over_windows(subject, np.maximum) <= FAINT / 255
         return bool(off.any() and seen[off].sum() < SCRAPS * seen.sum())
@@ -112,13 +142,22 @@ class Enlarged(NamedTuple):
 
     colour: Layer
     own_alpha: Layer | None
-    subject_alpha: Layer
-
-    @property
-    def opacity(self) -> Layer:
-        """Of the subject by itself."""
-        own = self.own_alpha
-        return over_colour(own, self.subject_alpha, (0,)) if own else self.subject_alpha
+    opacity: Layer  # of the subject by itself
 
     def over(self, back: Layer) -> Layer:
-        return over(self.colour, self.subject_alpha, back.render)
+        """The colour, for a result that keeps the picture's own alpha."""
+        own = self.own_alpha
+        return over(self.colour, quotient(self.opacity, own) if own else self.opacity, back.render)
+
+
+def padded(box: Rectangle, margin: int) -> Rectangle:
+    """Unlike `Rectangle.grown`, it may reach past the picture."""
+    return Rectangle(box.left - margin, box.top - margin, box.right + margin, box.bottom + margin)
+
+
+def rescaled(area: Rectangle, size: Size, to: Size) -> Rectangle:
+    """An area of a picture, when that is brought to another size. It keeps at least a pixel."""
+    left, top, right, bottom = (
+        np.rint(np.multiply(area, (*to, *to)) / (*size, *size)).astype(int).tolist()
+    )
+    return Rectangle(left, top, max(right, left + 1), max(bottom, top + 1))

@@ -94,7 +94,7 @@ def _work(plan: Plan, size: Size, workers: Workers) -> Iterator[Panel]:
         steps = _plane(work.layer, workers) * work.steps
         yield ImagePanel(f"Depth: {steps.mean():.1f} steps a block", steps, work.steps, "magma")
     elif plan.passes and plan.foreground:
-        inside = _plane(plan.foreground.outline, workers) > 0
+        inside = _plane(plan.foreground.coarse, workers) > 0
         yield ImagePanel("Dictionary", inside, kinds=["none: bicubic", "the model's"])
 
 
@@ -107,7 +107,7 @@ def _close_up(plan: Plan, picture: np.ndarray, workers: Workers) -> Rectangle:
     detail, (width, height) = block_detail(np.ascontiguousarray(picture), workers), plan.size
     blocks = Size(*detail.shape[::-1])
     if plan.foreground:
-        detail *= nearest(_plane(plan.foreground.outline, workers), blocks)
+        detail *= nearest(_plane(plan.foreground.coarse, workers), blocks)
     view = plan.size.within(CLOSE_UP)
     around = uniform_filter(detail, max(blocks.width * view.width // width, 1), mode="constant")
     row, column = divmod(int(around.argmax()), blocks.width)

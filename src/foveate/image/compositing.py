@@ -94,6 +94,32 @@ def over_colour(front: Layer, alpha: Layer, colour: tuple[int, ...]) -> Layer:
     return over(front, alpha, lambda *_: pixel)
 
 
+def combined(a: Layer, b: Layer, function: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Layer:
+    """Two layers of one size, pixel by pixel. The function returns samples like those of `a`."""
+    return replace(
+        a, render=lambda area, workers: function(a.render(area, workers), b.render(area, workers))
+    )
+
+
+def quotient(part: Layer, whole: Layer) -> Layer:
+    """The share of one alpha that another makes up; zero where there is none of either."""
+
+    def divide(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+        share = converted(above, np.float32) / np.maximum(converted(below, np.float32), 1e-9)
+        return converted(np.minimum(share, 1), above.dtype)
+
+    return combined(part, whole, divide)
+
+
+def without_ringing(resampled: Layer, alpha: Layer) -> Layer:
+    """An alpha at a new size, wholly clear or opaque wherever all the pixels around were."""
+
+    def settle(sharp: np.ndarray, smooth: np.ndarray) -> np.ndarray:
+        return np.where((smooth == 0) | (smooth == white(smooth.dtype)), smooth, sharp)
+
+    return combined(resampled, resized(alpha, resampled.size), settle)
+
+
 def on_white(source: Layer) -> Layer:
     colour, alpha = split(source)
     return over_colour(colour, alpha, (255, 255, 255)) if alpha else colour

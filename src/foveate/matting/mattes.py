@@ -1,6 +1,7 @@
 """Mattes of any size: solved whole on a small copy, then a tile at a time along the edge."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 
 import numpy as np
@@ -24,15 +25,27 @@ ROWS_PER_SCAN = 256
 class Matte:
     """A subject that is ready to be laid over another background.
 
-    `alpha` is one uint8 channel at the source's size. `colour` is the source where alpha is 255,
-    and freed of the background elsewhere: under alpha 0 it is a blur of the subject's colours.
-    `coarse` is a float32 [h, w] copy of alpha that is already computed, at about COARSE_SIDE
-    pixels or fewer.
+    `alpha` is one uint8 channel at the source's size. All else follows from it and the source, so
+    a saved alpha gives the same result as the matte that it came from.
     """
 
+    source: Layer
     alpha: Layer
-    colour: Layer
-    coarse: np.ndarray
+    workers: Workers
+
+    @cached_property
+    def coarse(self) -> np.ndarray:
+        """A float32 [h, w] copy of alpha, of at most COARSE_SIDE pixels a side."""
+        return _copy(self.alpha, self.source.size.within(COARSE_SIDE), self.workers)[..., 0]
+
+    @cached_property
+    def colour(self) -> Layer:
+        """The source where alpha is 255, and freed of the background elsewhere.
+
+        Under alpha 0 it is a blur of the subject's colours.
+        """
+        picture = _copy(self.source, Size.of(self.coarse), self.workers)
+        return CoarseMatte(self.source, picture, self.coarse).colour_under(self.alpha)
 
 
 def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers: Workers) -> Matte:
@@ -42,10 +55,9 @@ def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers
     """
     coarse = refine_mask(packed(picture), probability, workers)
     alpha = Layer.of(converted(coarse, np.uint8)[..., None])
-    small_matte = CoarseMatte(source, _copy(source, alpha.size, workers), coarse)
     if alpha.size != source.size:
-        alpha = small_matte.alpha_along_edge()
-    return Matte(alpha, small_matte.colour_under(alpha), coarse)
+        alpha = CoarseMatte(source, _copy(source, alpha.size, workers), coarse).alpha_along_edge()
+    return Matte(source, alpha, workers)
 
 
 def from_trimap(source: Layer, trimap: Layer, workers: Workers) -> Matte:
@@ -57,22 +69,13 @@ def from_trimap(source: Layer, trimap: Layer, workers: Workers) -> Matte:
     excess = max(source.size.width * source.size.height / WHOLE_PIXELS, unknown / WHOLE_UNKNOWN)
     if excess <= 1:
         whole = closed_form(source.whole(), trimap.whole()[..., 0], workers)
-        return from_alpha(source, Layer.of(converted(whole, np.uint8)[..., None]), workers)
+        return Matte(source, Layer.of(converted(whole, np.uint8)[..., None]), workers)
     size = source.size.scaled(1 / sqrt(excess))
     picture = _copy(source, size, workers)
     solution = closed_form(picture, _smaller_trimap(trimap, size, workers), workers)
     small_matte = CoarseMatte(source, picture, solution)
     alpha = small_matte.alpha_within(lambda window: trimap.render(window, ONE_THREAD)[..., 0])
-    coarse = _copy(Layer.of(solution[..., None]), size.within(COARSE_SIDE), workers)
-    return Matte(alpha, small_matte.colour_under(alpha), coarse[..., 0])
-
-
-def from_alpha(source: Layer, alpha: Layer, workers: Workers) -> Matte:
-    """The alpha is one uint8 channel at the source's size, and is kept as it is."""
-    size = source.size.within(COARSE_SIDE)
-    coarse = _copy(alpha, size, workers)[..., 0]
-    colour = CoarseMatte(source, _copy(source, size, workers), coarse).colour_under(alpha)
-    return Matte(alpha, colour, coarse)
+    return Matte(source, alpha, workers)
 
 
 def _smaller_trimap(trimap: Layer, size: Size, workers: Workers) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Checks of single settings, with the messages that users get."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from foveate.errors import OptionError
@@ -33,6 +33,28 @@ def check_number(
         raise OptionError(
             f"{name} must be {number} from {round(low, 3):,} to {high:,}, not {_shown(value)}"
         )
+
+
+def parse_numbers(name: str, value: Any, form: str) -> tuple[int, ...]:
+    """Whole pixels, from numbers or from text. `form` is such as `X,Y` or `WxH`."""
+    separator = "," if "," in form else "x"
+    parts = value.lower().split(separator) if isinstance(value, str) else value
+    try:
+        numbers = [float(part) for part in parts if isinstance(part, str | Real)]
+        if len(numbers) == len(parts) == len(form.split(separator)) and min(numbers) >= 0:
+            return tuple(map(int, numbers))
+    except (ValueError, TypeError, OverflowError):
+        pass
+    raise OptionError(f"{name} must be {form} in pixels, not {_shown(value)}")
+
+
+def parse_points(name: str, value: Any) -> tuple[tuple[int, ...], ...]:
+    """One point, several or none."""
+    if value is None:
+        return ()
+    listed = hasattr(value, "__iter__") and not isinstance(value, str)
+    several = listed and not any(isinstance(part, Real) for part in value)
+    return tuple(parse_numbers(name, point, "X,Y") for point in (value if several else [value]))
 
 
 def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:

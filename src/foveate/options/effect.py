@@ -55,5 +55,10 @@ class Effect:
         return effect if isinstance(effect, Effect | None) else Effect(effect)
 
     @property
+    def places_subject(self) -> bool:
+        """Whether the subject is moved, and stood on an opaque background."""
+        return self.name in ("pop-up", "compose")
+
+    @property
     def draws_background(self) -> bool:
         return (self.name, self.part) != ("emboss", "subject")

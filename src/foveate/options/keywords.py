@@ -1,13 +1,13 @@
 """The settings as keyword arguments, for type checkers and for `help`."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from foveate.errors import OptionError
 from foveate.io.limits import Limits
-from foveate.options import Effort, Options, Style
+from foveate.options import Effort, Options, Pixels, Shadow, Style
 from foveate.options.checks import Colour
 from foveate.options.effect import Effect
 from foveate.options.output import OutputKeywords
@@ -31,6 +31,12 @@ class CommonKeywords(TypedDict, total=False):
     method: Literal["voting", "grouped"] | None
     rule: Literal["coefficients", "error"] | None
     crop: float | None
+    keep: Sequence[Pixels] | Pixels
+    remove: Sequence[Pixels] | Pixels
+    box: Pixels | None
+    feather: float
+    shrink: float
+    canvas: Pixels | None
     threads: int | None
     device: str
     limits: Limits
@@ -41,6 +47,8 @@ class Keywords(CommonKeywords, total=False):
     mask: "PictureSource | None"
     trimap: "PictureSource | None"
     background: str | Colour
+    blur: float | None
+    shadow: Shadow | None
     effect: Effect | str | None
     task: Literal["upscale", "cutout", "matte"]
 
@@ -79,7 +87,7 @@ def merged(options: Options | None, scale: float | None, keywords: Mapping[str, 
     if not isinstance(options, Options | None):
         raise OptionError(f"options must be a foveate.Options, not {type(options).__name__}")
     changes: dict[str, Any] = {**keywords} if scale is None else {**keywords, "scale": scale}
-    unsized = dict.fromkeys(("scale", "width", "height"))
+    unsized = dict.fromkeys(("scale", "width", "height", "canvas"))
     if any(changes.get(name) is not None for name in unsized):
         changes = unsized | changes
     return replace(options or Options(), **changes)

@@ -1,23 +1,26 @@
 """Where the subject goes in the result, and what goes behind it."""
 
-from foveate.effects.background import BLUR_SIDE, defocused
-from foveate.effects.compose import compose_layout, composed
+from foveate.effects.canvas import canvas_layout
+from foveate.effects.compose import compose_layout
 from foveate.effects.emboss import embossed
-from foveate.effects.pop_up import pop_up_layout, popped_up
-from foveate.effects.scene import Enlarged, Layout, Scene
+from foveate.effects.lens import lens_blurred
+from foveate.effects.pop_up import pop_up_layout, receding
+from foveate.effects.scene import Enlarged, Layout, Scene, padded
+from foveate.effects.shadow import placed
 from foveate.effects.zoom_blur import zoom_blurred
-from foveate.image.compositing import over_colour
+from foveate.image.compositing import over, over_colour
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
+from foveate.options import BLUR
 from foveate.options.checks import Colour
 from foveate.pipeline.resolve import ResolvedOptions
-
-BLUR = 0.012  # sigma, as a share of the picture's longer side
 
 
 def arrange(scene: Scene, size: Size, options: ResolvedOptions, backdrop: Layer | None) -> Layout:
     """`backdrop` is the picture that compose puts the subject on."""
     effect = options.effect
+    if options.canvas:
+        return canvas_layout(scene, size, options.crop or 0)
     if effect and backdrop:
         return compose_layout(scene, backdrop, effect)
     if effect and effect.name == "pop-up":
@@ -39,13 +42,10 @@ def composite(
         options.effect,
         options.background,
     )
-    if options.task == "matte":
-        return subject.opacity.mapped(lambda alpha: converted(alpha, scene.colour.dtype)), None
+    if effect and effect.places_subject:
+        colour, alpha = placed(layout, subject, options.shadow, min(2 * effect.strength, 1.2))
+        return over(colour, alpha, (backdrop or receding(layout, effect.strength)).render), None
     back = None
-    if effect and backdrop:
-        return composed(layout, subject, backdrop, effect.strength), None
-    if effect and effect.name == "pop-up":
-        return popped_up(layout, subject, effect.strength), None
     if effect and effect.name == "zoom-blur":
         back = zoom_blurred(scene, size, effect.strength)
     elif effect and effect.part == "background":
@@ -56,12 +56,15 @@ def composite(
             subject._replace(colour=embossed(scene, size, effect.strength)),
         )
 
-    if isinstance(background, tuple):
-        return over_colour(subject.colour, subject.opacity, shown_in(background, profile)), None
-    if background == "transparent":
-        return subject.colour, subject.opacity
     if background == "blur":
-        back = scene.stretched(defocused(scene.ground(BLUR_SIDE), BLUR), size)
+        back = lens_blurred(scene, size, BLUR if options.blur is None else options.blur)
+    elif background != "soft":
+        colour, alpha = placed(layout, subject, options.shadow)
+        if options.task == "matte":
+            return alpha.mapped(lambda levels: converted(levels, scene.colour.dtype)), None
+        if isinstance(background, tuple):
+            return over_colour(colour, alpha, shown_in(background, profile)), None
+        return colour, alpha
     return subject.over(back) if back else subject.colour, subject.own_alpha
 
 
@@ -83,8 +86,7 @@ def notes_on(scene: Scene, options: ResolvedOptions) -> tuple[str, ...]:
 
 def crop_frame(box: Rectangle, size: Size, options: ResolvedOptions) -> Rectangle:
     """A plain background goes on past the picture's edge, so that the margin is even."""
-    margin = round((options.crop or 0) * max(box.size))
-    frame = Rectangle(box.left - margin, box.top - margin, box.right + margin, box.bottom + margin)
+    frame = padded(box, round((options.crop or 0) * max(box.size)))
     return frame.grown(0, size) if options.background in ("soft", "blur") else frame
 
 

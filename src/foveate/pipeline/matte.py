@@ -8,14 +8,14 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.effects.scene import Foreground
-from foveate.image.compositing import split
+from foveate.image.compositing import combined, quotient, split
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
-from foveate.image.resampling import BILINEAR, resize, resized
-from foveate.io.masks.reading import Mask, read_mask
+from foveate.image.resampling import BILINEAR, resized
+from foveate.io.masks.reading import Mask, levels_of, read_mask
 from foveate.io.masks.trimaps import along_the_edge, read_trimap
 from foveate.pipeline.resolve import ResolvedOptions
-from foveate.segmentation.subject import SIDE, Subject
+from foveate.segmentation.subject import Subject
 
 if TYPE_CHECKING:
     from foveate.matting.mattes import Matte
@@ -36,43 +36,66 @@ class MaskCache:
 def matte(
     source: Layer, subject: Subject | None, options: ResolvedOptions, masks: MaskCache
 ) -> Foreground | None:
-    """From the subject that was found, or else the user's trimap or mask, if there is one."""
-    colour, workers = split(source)[0], Workers(options.cores)
-    if subject:
-        return _already_cut_out(source, subject) or _matted(subject.matte(source, workers))
-    if options.trimap is not None:
-        return _from_trimap(colour, masks.trimap(source.size), workers)
-    if options.mask is None:
-        return None
-    mask = masks.mask(source.size)
-    if options.hides_background and not mask.is_hard:
-        from foveate.matting.mattes import from_alpha
+    """From the subject that was found, or else the user's trimap or mask, if there is one.
 
-        colour = from_alpha(colour, resized(mask.layer, source.size), workers).colour
-    elif options.task != "upscale" or options.effect:
-        return _from_trimap(colour, along_the_edge(mask.layer), workers)
-    return Foreground(colour, mask.layer, mask.layer)
-
-
-def _from_trimap(colour: Layer, trimap: Layer, workers: Workers) -> Foreground:
-    from foveate.matting.mattes import from_trimap
-
-    return _matted(from_trimap(colour, resized(trimap, colour.size, BILINEAR), workers))
-
-
-def _matted(matte: "Matte") -> Foreground:
-    outline = Layer.of(converted(matte.coarse, np.uint8)[..., None])
-    return Foreground(matte.colour, matte.alpha, outline, matted=True)
-
-
-def _already_cut_out(source: Layer, subject: Subject) -> Foreground | None:
-    """If the picture's own alpha leaves just the subject, a second matte would thin its edge."""
-    colour, alpha = split(source)
+    The result depends on the alpha alone, and not on where that came from. So a matte that is
+    saved, and given back as the mask, has the same result.
+    """
+    (colour, own), workers = split(source), Workers(options.cores)
+    found = subject and subject.matte(source, workers)
+    alpha = found.alpha if found else _given_alpha(colour, own, options, masks)
     if alpha is None:
         return None
-    own = converted(resize(alpha, SIDE), np.uint8)
-    size, opaque = Layer.of(own).size, own > 127
-    found = resized(Layer.of(subject.probability[..., None]), size, BILINEAR).whole() > 0.5
-    if opaque.mean() > 0.97 or (found & opaque).sum() <= 0.93 * opaque.sum():
+    if own:
+        alpha = combined(own, resized(alpha, source.size), _lesser)
+    if options.hides_background and options.task != "matte":
+        colour = (found if found and not own else _matte_of(colour, own, alpha, workers)).colour
+    if options.shrink or options.feather:
+        alpha = _adjusted(_eight_bit(resized(alpha, source.size)), options)
+    return Foreground(colour, alpha, workers)
+
+
+def _given_alpha(
+    colour: Layer, own: Layer | None, options: ResolvedOptions, masks: MaskCache
+) -> Layer | None:
+    if options.trimap is not None:
+        trimap = masks.trimap(colour.size)
+    elif options.mask is None:
         return None
-    return Foreground(colour, Layer.of(np.full_like(own, 255)), Layer.of(own))
+    else:
+        mask = masks.mask(colour.size)
+        steps_show = mask.is_hard and (options.task != "upscale" or options.effect)
+        if not steps_show or (own and _is_same(mask.layer, _eight_bit(own))):
+            return mask.layer
+        trimap = along_the_edge(mask.layer)
+    from foveate.matting.mattes import from_trimap
+
+    return from_trimap(colour, resized(trimap, colour.size, BILINEAR), Workers(options.cores)).alpha
+
+
+def _matte_of(colour: Layer, own: Layer | None, alpha: Layer, workers: Workers) -> "Matte":
+    """The picture's own transparency has mixed no background into its colours."""
+    from foveate.matting.mattes import Matte
+
+    mixed = _eight_bit(quotient(alpha, own)) if own else resized(alpha, colour.size)
+    return Matte(colour, mixed, workers)
+
+
+def _adjusted(alpha: Layer, options: ResolvedOptions) -> Layer:
+    from foveate.matting.edges import feathered, shrunk
+
+    alpha = shrunk(alpha, options.shrink) if options.shrink else alpha
+    return feathered(alpha, options.feather) if options.feather else alpha
+
+
+def _lesser(own: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Unlike a product, this leaves a cut-out as it is when it is cut out again."""
+    return np.where(alpha < converted(own, np.uint8), converted(alpha, own.dtype), own)
+
+
+def _is_same(a: Layer, b: Layer) -> bool:
+    return a.size == b.size and levels_of(combined(a, b, np.bitwise_xor)) == [0]
+
+
+def _eight_bit(alpha: Layer) -> Layer:
+    return alpha.mapped(lambda levels: converted(levels, np.uint8))

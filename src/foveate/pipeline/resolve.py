@@ -11,7 +11,7 @@ from foveate.io.formats import PICTURE_SUFFIXES
 from foveate.io.inputs import in_hand
 from foveate.models import read_model
 from foveate.models.classes import CLASSES, ClassModel, bundled_class
-from foveate.options import BACKGROUNDS, TOLERANCES, Options, Style
+from foveate.options import BACKGROUNDS, CANVAS_MARGIN, TOLERANCES, Options, Shadow, Style
 from foveate.options.checks import parse_colour
 from foveate.options.effect import Effect
 from foveate.upscalers.choice import UpscalerChoice, UpscalerModel, load_upscaler_model, solver_of
@@ -19,6 +19,8 @@ from foveate.upscalers.choice import UpscalerChoice, UpscalerModel, load_upscale
 if TYPE_CHECKING:
     from foveate.options.sources import PictureSource
     from foveate.segmentation.subject import Subject
+
+NAMED_CLASSES = ("person", *CLASSES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,11 @@ class ResolvedOptions(Options):
     solver: Literal["unrolled", "exact"] = "unrolled"
     subject: "Literal['auto'] | Subject | tuple[ClassModel, ...] | None" = None
     effect: Effect | None = None
+    keep: tuple[tuple[int, int], ...] = ()
+    remove: tuple[tuple[int, int], ...] = ()
+    box: tuple[int, int, int, int] | None = None
+    canvas: tuple[int, int] | None = None
+    shadow: Shadow = "none"
 
     @property
     def asks_for_repair(self) -> bool:
@@ -42,7 +49,7 @@ class ResolvedOptions(Options):
     @property
     def is_opaque(self) -> bool:
         """Whether even a picture with transparency of its own comes out with none."""
-        placed = self.effect is not None and self.effect.name in ("pop-up", "compose")
+        placed = self.effect is not None and self.effect.places_subject
         return placed or isinstance(self.background, tuple)
 
     @property
@@ -111,6 +118,8 @@ class ResolvedOptions(Options):
         """What a result's name gains: `x2`, `w1920`, `h1080`, `1920x1080`, `cutout`, `emboss`."""
         if self.effect or self.task != "upscale":
             return self.effect.name if self.effect else self.task
+        if self.canvas:
+            return str(Size(*self.canvas))
         if self.width and self.height:
             return f"{self.width}x{self.height}"
         if self.width or self.height:
@@ -118,6 +127,8 @@ class ResolvedOptions(Options):
         return f"x{self.factor:g}"
 
     def result_size(self, size: Size) -> Size:
+        if self.canvas:
+            return Size(*self.canvas)
         bounds = [
             int(bound) / side
             for bound, side in zip((self.width, self.height), size, strict=True)
@@ -130,6 +141,11 @@ def resolve(options: Options) -> ResolvedOptions:
     """Load the models that the options name, and fill in what they imply."""
     if isinstance(options, ResolvedOptions):
         return options
+    if options.canvas and (options.scale or options.width or options.height):
+        raise OptionError("give a canvas, or a scale, width or height, but not both")
+    drawn = options.mask is not None or options.trimap is not None
+    if drawn and (options.keep or options.remove or options.box):
+        raise OptionError("keep, remove and box do not change a mask or a trimap; paint on it")
     settings: dict[str, Any] = vars(options) | _scene(options) | {"style": _style(options)}
     resolved = ResolvedOptions(**settings | _solver(options, settings["subject"]))
     if resolved.separation and not _own_dictionaries(resolved.subject):
@@ -139,16 +155,23 @@ def resolve(options: Options) -> ResolvedOptions:
 
 def _scene(options: Options) -> dict[str, Any]:
     background, effect, subject = options.background, Effect.of(options.effect), options.subject
+    listed = options.canvas or options.shadow not in (None, "none")
     if not (isinstance(background, str) and background in BACKGROUNDS):
         background = parse_colour(background)
-    elif background == "soft" and options.task != "upscale":
+    elif options.blur is not None:
+        background = "blur"
+    elif background == "soft" and (options.task != "upscale" or (listed and not effect)):
         background = "transparent"
     if subject is not None:
         subject = _loaded_subject(subject)
     elif options.mask is None and options.trimap is None:
-        subject = "auto" if effect or background != "soft" or options.crop is not None else None
+        steered = options.keep or options.remove or options.box or options.feather or options.shrink
+        needed = effect or background != "soft" or options.crop is not None or steered
+        subject = "auto" if needed else None
     return {
         "background": background,
+        "crop": CANVAS_MARGIN if options.canvas and options.crop is None else options.crop,
+        "shadow": options.shadow or ("contact" if effect and effect.places_subject else "none"),
         "subject": subject,
         "effect": effect and replace(effect, onto=in_hand(effect.onto)),
         "mask": in_hand(options.mask),
@@ -208,14 +231,16 @@ def _loaded_subject(subject: Any) -> Any:
 def _loaded_class(name: Any) -> ClassModel:
     if isinstance(name, ClassModel):
         return name
-    if isinstance(name, str) and name.lower() in CLASSES:
-        return bundled_class(name.lower())
+    if isinstance(name, str) and name.lower() in NAMED_CLASSES:
+        from foveate.segmentation.person import person_class
+
+        return bundled_class(name.lower()) if name.lower() in CLASSES else person_class()
     if isinstance(name, str | os.PathLike) and os.path.exists(name):
         if os.path.splitext(name)[1].lower() in PICTURE_SUFFIXES:
             raise OptionError(f"{name} is a picture, not a class; give it as the mask instead")
         return read_model(name, ClassModel)
     shown = repr(os.fspath(name)) if isinstance(name, str | os.PathLike) else type(name).__name__
     raise OptionError(
-        f"subject must be auto by itself, {', '.join(CLASSES)}, "
+        f"subject must be auto by itself, {', '.join(NAMED_CLASSES)}, "
         f"or a file from `foveate learn subject`, not {shown}"
     )

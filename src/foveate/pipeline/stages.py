@@ -10,9 +10,18 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
+from foveate.effects.canvas import shown_part
 from foveate.effects.scene import Enlarged, Scene
 from foveate.errors import NoSubjectError
-from foveate.image.compositing import halved_towards, joined, on_white, over_colour, split
+from foveate.image.compositing import (
+    halved_towards,
+    joined,
+    on_white,
+    over_colour,
+    split,
+    without_ringing,
+)
+from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, resized
 from foveate.io.inputs import read_picture
@@ -65,12 +74,13 @@ def make_plan(
     if foreground:
         scene = Scene(colour, alpha, foreground, Workers(options.cores))
         notes = notes_on(scene, options)
-        if options.crop is not None:
+        if options.canvas is None and options.crop is not None:
             frame = crop_frame(foreground.box, source.size, options)
             scene, size = scene.framed(frame), options.result_size(frame.size)
         backdrop = _backdrop(options, colour.dtype, profile, solve)
         layout = arrange(scene, size, options, backdrop)
         options.limits.check_output([layout.canvas])
+        frame = shown_part(layout) if options.canvas else frame
         colour, weights = visible_colour(layout.scene, options)
         alpha, size = layout.scene.alpha, layout.place.size
 
@@ -84,13 +94,7 @@ def make_plan(
 
     # 6. Composite the subject and its background.
     if layout:
-        front = layout.scene.foreground
-        front_alpha = (
-            upscale_alpha(front.alpha, size, assessment, options)
-            if front.matted and options.hides_background
-            else resized(front.alpha, size, BICUBIC)
-        )
-        enlarged = Enlarged(colour, alpha, front_alpha)
+        enlarged = Enlarged(colour, alpha, _opacity(layout.scene, size, assessment, options))
         colour, alpha = composite(layout, enlarged, options, backdrop, profile)
     if alpha and flatten:
         colour, alpha = over_colour(colour, alpha, shown_in(flatten, profile)), None
@@ -113,6 +117,16 @@ def make_plan(
     )
 
 
+def _opacity(
+    scene: Scene, size: Size, assessment: Assessment | None, options: ResolvedOptions
+) -> Layer:
+    """An alpha that follows the picture's pixels is enlarged as they are."""
+    opacity = scene.foreground.opacity
+    if opacity.size == size or opacity.size != scene.colour.size or not options.hides_background:
+        return resized(opacity, size, BICUBIC).clamped()
+    return without_ringing(upscale_alpha(opacity, size, assessment, options), opacity)
+
+
 def _backdrop(
     options: ResolvedOptions, dtype: np.dtype, profile: bytes | None, solve: bool
 ) -> Layer | None:
@@ -128,7 +142,7 @@ def _backdrop(
             lambda pixels: recoloured(converted(pixels, np.uint8), onto.profile, profile)
         )
     solve &= needs_solver(back.size, options.result_size(back.size), options)
-    plain = replace(options, effect=None, subject=None, mask=None, trimap=None)
+    plain = replace(options, effect=None, subject=None, mask=None, trimap=None, shadow="none")
     if not (options.width or options.height):
         plain = replace(plain, scale=options.factor)
     plan = make_plan(back, plain, quantiser=onto.quantiser, solve=solve)

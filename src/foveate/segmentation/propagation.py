@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from foveate.segmentation.superpixels import Superpixels
 
@@ -34,8 +34,7 @@ MOST_SAMPLES = 48  # of the superpixels under a stroke
 UNLIKE, ALIKE = 0.4, 0.45  # cosines
 OUTLINE = 0.04  # of the longer side; a stroke this near the outline is likely to touch it up
 FULL_LENGTH = 0.1  # of the width; this much of a stroke on opposed superpixels is surely no slip
-CERTAIN = 0.02  # an agreement; below it, a region changes only if it is joined to the stroke
-DECISIVENESS = 3
+DOUBTFUL = 0.95  # an agreement
 
 
 class Scribble(NamedTuple):
@@ -49,11 +48,14 @@ class Scribble(NamedTuple):
 
 
 def propagate(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
-    """How far each superpixel moves to the stroke's side, in 0..1."""
-    change = expit(DECISIVENESS * (features(superpixels, stroke) @ list(WEIGHTS.values())))
-    # Of two like objects, a stroke on one leaves the other.
-    reached = superpixels.joined((change > 0.5) & (stroke.agreement < 0.5), stroke.cover > 0)
-    return change * (reached | (stroke.agreement > CERTAIN))
+    """1 for each superpixel that moves to the stroke's side, and 0 for the rest."""
+    belongs = features(superpixels, stroke) @ list(WEIGHTS.values()) > 0
+    opposed = stroke.agreement < 0.5
+    # Only what is joined to the stroke changes, however like it something else may be.
+    region = superpixels.joined(belongs & opposed, stroke.cover > 0)
+    # Doubt beside the region would be left as a seam, or as a patch that is half transparent.
+    region = superpixels.joined(belongs & ~opposed & (stroke.agreement < DOUBTFUL), region)
+    return (region & (belongs | ~opposed)).astype(np.float64)
 
 
 def features(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:

@@ -1,65 +1,18 @@
-"""Correcting a mask with a brush: a short stroke changes the whole region that looks like it."""
+"""Correcting a mask with a brush: a short stroke changes the whole region that it touches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from foveate.errors import OptionError
 from foveate.segmentation.dinov2.descriptors import Descriptors
 from foveate.segmentation.propagation import Scribble, propagate
+from foveate.segmentation.strokes import Stroke
 from foveate.segmentation.superpixels import Superpixels
 
-MOST_POINTS = 10_000
-
-
-@dataclass(frozen=True)
-class Stroke:
-    """A line that says "keep this" or "remove this".
-
-    Its points are (x, y), as shares of the picture's width and height. Its radius is a share of
-    the width.
-    """
-
-    keep: bool
-    points: Sequence[tuple[float, float]]
-    radius: float
-
-    def __post_init__(self) -> None:
-        try:
-            points = tuple((float(x), float(y)) for x, y in self.points)
-            radius = float(self.radius)
-        except (TypeError, ValueError):
-            raise OptionError("a stroke needs points that are (x, y), and a radius") from None
-        if not 1 <= len(points) <= MOST_POINTS:
-            raise OptionError(f"a stroke has from 1 to {MOST_POINTS} points, not {len(points)}")
-        if not (0 < radius <= 1 and all(0 <= x <= 1 and 0 <= y <= 1 for x, y in points)):
-            raise OptionError("a stroke's points and radius are shares of the picture, from 0 to 1")
-        object.__setattr__(self, "points", points)
-        object.__setattr__(self, "radius", radius)
-
-    def cover(self, height: int, width: int) -> np.ndarray:
-        """The pixels under it, however thin it is: bool [height, width]."""
-        places = np.array(self.points) * (width, height)
-        radius, covered = max(self.radius * width, 0.75), np.zeros((height, width), bool)
-        for start, end in pairwise([places[0], *places]):
-            left, top = np.maximum(np.minimum(start, end) - radius, 0).astype(int)
-            right, bottom = np.minimum(np.maximum(start, end) + radius + 1, (width, height)).astype(
-                int
-            )
-            x, y = (
-                np.arange(left, right) + 0.5 - start[0],
-                np.arange(top, bottom)[:, None] + 0.5 - start[1],
-            )
-            across, down = end - start
-            along = ((x * across + y * down) / max(across**2 + down**2, 1e-9)).clip(0, 1)
-            covered[top:bottom, left:right] |= (x - along * across) ** 2 + (
-                y - along * down
-            ) ** 2 <= radius**2
-        return covered
+__all__ = ["Corrector", "Stroke"]
 
 
 class _Step(NamedTuple):
@@ -90,7 +43,8 @@ class Corrector:
         return Superpixels.of(self.picture, self.descriptors, self.probability)
 
     def corrected(self, strokes: Sequence[Stroke]) -> np.ndarray:
-        """The probability after these strokes, in their order. Fewer of them undo the rest."""
+        """The probability after those that spread, in their order. Fewer of them undo the rest."""
+        strokes = [stroke for stroke in strokes if stroke.spread]
         if not strokes:
             return self.probability
         known = zip(self._steps, strokes, strict=False)

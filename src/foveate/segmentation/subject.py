@@ -1,24 +1,32 @@
 """Finding the subject. It is found on a small copy of the picture, and serves any size of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foveate.compute.workers import Workers
+from foveate.compute.workers import ONE_THREAD, Workers
 from foveate.errors import NoSubjectError
-from foveate.image.compositing import on_white, split
+from foveate.image.compositing import on_white, over, split
+from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
-from foveate.image.resampling import resize
+from foveate.image.planes import distance_to
+from foveate.image.resampling import blurred, resize, resized
+from foveate.image.tiles import tiled
+from foveate.segmentation.strokes import Stroke, painted
 
 if TYPE_CHECKING:
     from foveate.matting.mattes import Matte
     from foveate.segmentation.dinov2.descriptors import Descriptors
-    from foveate.segmentation.scribbles import Corrector, Stroke
+    from foveate.segmentation.scribbles import Corrector
 
 SIDE = 1024
+CONTEXT = 0.1  # of a box's longer side: the picture around it that the finder also sees
+REMATTED = 0.015  # of the longer side: how far from a correction the edge is matted again
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +71,12 @@ class Subject:
 
     def matte(self, source: Layer, workers: Workers) -> "Matte":
         """For the picture at any size. It is kept for the next to ask of the same layer."""
-        from foveate.matting.mattes import refined
+        from foveate.matting.mattes import Matte
 
         if self.is_empty:
             raise NoSubjectError(f"no {self.name} found")
         if (matte := self._mattes.get(source)) is None:
-            matte = refined(split(source)[0], self.picture, self.probability, workers)
+            matte = Matte(split(source)[0], self._alpha(source, workers), workers)
             for stale in list(self._mattes)[:-1]:
                 self._mattes.pop(stale, None)
             self._mattes[source] = matte
@@ -80,9 +88,124 @@ class Subject:
 
         return Corrector(self.picture, self.thumbnail.descriptors, self.probability)
 
-    def corrected(self, strokes: Sequence["Stroke"]) -> "Subject":
-        """With brush strokes applied, each to the whole region that looks like it."""
-        return replace(self, probability=self.corrector.corrected(strokes))
+    def corrected(self, strokes: Sequence[Stroke]) -> "Subject":
+        """With brush strokes applied, in their order."""
+        if not strokes:
+            return self
+        spread = self.corrector.corrected(strokes) if _any_spreads(strokes) else self.probability
+        probability = spread.copy()
+        for stroke in strokes:
+            probability[stroke.cover(*probability.shape)] = stroke.keep
+        return _Corrected(
+            self.thumbnail, probability, self.name, base=self, strokes=tuple(strokes), spread=spread
+        )
+
+    def within(self, box: Box) -> "Subject":
+        """With nothing left outside the box."""
+        inside, probability = _pixels_of(box, Size.of(self.picture)).slices, 0 * self.probability
+        probability[inside] = self.probability[inside]
+        return _Boxed(self.thumbnail, probability, self.name, base=self, box=box)
+
+    def _alpha(self, source: Layer, workers: Workers) -> Layer:
+        if self._is_cut_out(source):  # a second matte would thin its edge
+            return source.mapped(lambda pixels: converted(pixels[..., -1:], np.uint8))
+        return self._refined(source, self.probability, workers)
+
+    def _refined(self, source: Layer, probability: np.ndarray, workers: Workers) -> Layer:
+        from foveate.matting.mattes import refined
+
+        if not probability.max() > 0.5:
+            return _nothing(source.size)
+        return refined(split(source)[0], self.picture, probability, workers).alpha
+
+    def _is_cut_out(self, source: Layer) -> bool:
+        """Whether the picture's own alpha already leaves just the subject."""
+        if (alpha := split(source)[1]) is None:
+            return False
+        opaque = converted(resize(alpha, SIDE), np.uint8)[..., 0] > 127
+        found = resize(self.probability, Size.of(opaque)) > 0.5
+        return bool(opaque.mean() <= 0.97 and (found & opaque).sum() > 0.93 * opaque.sum())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Boxed(Subject):
+    base: Subject
+    box: Box
+
+    def _alpha(self, source: Layer, workers: Workers) -> Layer:
+        inside = _pixels_of(self.box, source.size)
+        alpha = self.base.matte(source, workers).alpha.framed(inside)
+        return alpha.framed(source.size.rectangle.relative_to(inside), "constant")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Corrected(Subject):
+    """Matting has no say under a stroke, and away from the strokes' regions nothing changes."""
+
+    base: Subject
+    strokes: tuple[Stroke, ...]
+    spread: np.ndarray  # the probability without the strokes of the plain brush
+
+    @property
+    def corrector(self) -> "Corrector":
+        return self.base.corrector
+
+    def corrected(self, strokes: Sequence[Stroke]) -> Subject:
+        return self.base.corrected([*self.strokes, *strokes])
+
+    def _alpha(self, source: Layer, workers: Workers) -> Layer:
+        base = self.base
+        alpha = _nothing(source.size) if base.is_empty else base.matte(source, workers).alpha
+        if _any_spreads(self.strokes):
+            alpha = _patched(alpha, self._refined(source, self.spread, workers), self._zone())
+        return painted(alpha, self.strokes)
+
+    def _zone(self) -> np.ndarray:
+        """Around what changed, and as far out as that is nearer than the rest of the subject."""
+        changed = abs(self.spread - self.base.probability) > 0.05
+        reach = REMATTED * max(changed.shape)
+        rest = distance_to((self.spread > 0.5) & ~changed)
+        zone = distance_to(changed) <= np.maximum(rest, reach)
+        return converted(blurred(zone, reach / 6), np.uint8)
+
+
+def _any_spreads(strokes: Sequence[Stroke]) -> bool:
+    return any(stroke.spread for stroke in strokes)
+
+
+def _nothing(size: Size) -> Layer:
+    return Layer.of(np.broadcast_to(np.uint8(0), (size.height, size.width, 1)))
+
+
+def _patched(old: Layer, new: Layer, zone: np.ndarray) -> Layer:
+    """Each is only solved where it shows."""
+    share = resized(Layer.of(zone[..., None]), old.size)
+    both = over(new, share, old.render)
+
+    def choose(area: Rectangle) -> np.ndarray:
+        levels = share.render(area, ONE_THREAD)
+        shown = old if not levels.any() else new if levels.min() == 255 else both
+        return shown.render(area, ONE_THREAD)
+
+    return tiled(old.size, 1, old.dtype, 0, choose)
+
+
+def _pixels_of(box: Box, size: Size) -> Rectangle:
+    """At least one."""
+    left, top, right, bottom = (round(a * b) for a, b in zip(box, (*size, *size), strict=True))
+    left, top = min(left, size.width - 1), min(top, size.height - 1)
+    return Rectangle(left, top, max(right, left + 1), max(bottom, top + 1))
+
+
+def find_within(thumbnail: Thumbnail, box: Box, wanted: Any, **separation: str) -> Subject:
+    """As `find_in`, but it looks at the box alone, so what stands out elsewhere does not count."""
+    size = Size.of(thumbnail.picture)
+    inside = _pixels_of(box, size)
+    window = inside.grown(round(CONTEXT * max(inside.size)), size).slices
+    found = find_in(Thumbnail(thumbnail.picture[window], thumbnail.workers), wanted, **separation)
+    probability = np.zeros(size[::-1], np.float32)
+    probability[window] = found.probability
+    return Subject(thumbnail, probability, found.name).within(box)
 
 
 def find_in(thumbnail: Thumbnail, wanted: Any, **separation: str) -> Subject:
@@ -100,6 +223,10 @@ def find_in(thumbnail: Thumbnail, wanted: Any, **separation: str) -> Subject:
             thumbnail, separate(picture, wanted, workers=workers, **separation).probability, name
         )
     from foveate.segmentation.classes import class_probability
+    from foveate.segmentation.person import PERSON, outlined_by_head
 
     each = [class_probability(picture, thumbnail.descriptors, model, workers) for model in wanted]
-    return Subject(thumbnail, np.maximum.reduce(each), name)
+    probability = np.maximum.reduce(each)
+    if probability.max() > 0.5 and any(model.name == PERSON for model in wanted):
+        probability = outlined_by_head(probability, find_in(thumbnail, "auto").probability)
+    return Subject(thumbnail, probability, name)

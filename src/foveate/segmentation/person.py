@@ -1,0 +1,42 @@
+"""People. A class says where they are, and the head, which is finer, draws their outline."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from foveate.image.geometry import Size
+from foveate.image.planes import distance_to
+from foveate.image.resampling import blurred, resize
+from foveate.models.classes import ClassModel
+from foveate.models.file import read_model
+
+PERSON = "person"
+SIDE = 256  # of the copy on which the two are compared
+SLACK = 0.025  # of that side: how far the class's outline may be out
+HELD = 0.1  # of the people's area; a smaller thing that touches them is held or worn
+
+
+@cache
+def person_class() -> ClassModel:
+    return read_model(Path(__file__).with_name(f"{PERSON}.safetensors"), ClassModel)
+
+
+def outlined_by_head(people: np.ndarray, salient: np.ndarray) -> np.ndarray:
+    """The head's probability, but the class's around any sizeable thing that they differ on.
+
+    That is a horse or a car that stands out with its rider, or a person who does not stand out.
+    """
+    found, head = (resize(probability, SIDE) > 0.5 for probability in (people, salient))
+    slack, away = SLACK * max(found.shape), distance_to(found)
+    things, count = ndimage.label(head & (away > slack))
+    sizes = np.bincount(things.ravel())
+    held = sizes < HELD * found.sum()
+    held &= np.isin(np.arange(count + 1), things[away < slack + 2])
+    held[0] = False
+    missed = found & (distance_to(head) > slack)
+    disputed = distance_to((things > 0) & ~held[things] | missed) <= 1.5 * slack
+    far = distance_to(found | held[things]) > 1.5 * slack
+    share = resize(blurred(disputed | far, slack / 4), Size.of(people))
+    return (salient + share * (people - salient)).clip(0, 1)
