@@ -1,7 +1,6 @@
 """The weights of DINOv2-small (Oquab et al. 2023): where they come from, and how they are read."""
 
 import json
-import logging
 import os
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +10,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from foveate.errors import ModelError, naming
+from foveate.io.hub import cached_file, hub_file
 from foveate.models.blocks import (
     Affine,
     Block,
@@ -23,13 +23,11 @@ from foveate.models.blocks import (
 
 REPOSITORY, FILE = "facebook/dinov2-small", "model.safetensors"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 FOLDER_VARIABLE = "FOVEATE_DINOV2"
-PATIENCE = 10  # seconds for the hub's first answer
 WIDTH, PATCH, TRAINED_SIDE = 384, 14, 37
 
 _PROJECTION = "embeddings.patch_embeddings.projection"
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,37 +64,29 @@ def backbone_shapes(depth: int) -> dict[str, tuple[int, ...]]:
 
 def load_backbone() -> Backbone:
     """From the folder that the environment names, or Hugging Face's cache, or its hub."""
-    return _read(local_weights() or _downloaded())
+    return _read(_named_weights() or _hub_weights())
 
 
 def local_weights() -> Path | None:
     """The file, if it can be had without the network."""
-    if folder := os.environ.get(FOLDER_VARIABLE):
-        if not os.path.isfile(path := Path(folder, FILE)):
-            raise ModelError(f"{FOLDER_VARIABLE} names {folder}, which holds no {FILE}")
-        return path
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    # The cache's documented layout: the library's own look-up imports its whole HTTP client first.
-    path = Path(
-        HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION, FILE
-    )
-    return path if os.path.isfile(path) else None
+    return _named_weights() or cached_file(REPOSITORY, FILE, REVISION)
 
 
-def _downloaded() -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+def _named_weights() -> Path | None:
+    if not (folder := os.environ.get(FOLDER_VARIABLE)):
+        return None
+    if not os.path.isfile(path := Path(folder, FILE)):
+        raise ModelError(f"{FOLDER_VARIABLE} names {folder}, which holds no {FILE}")
+    return path
 
+
+def _hub_weights() -> Path:
     try:
-        # This fails at once with no network, where the download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE, revision=REVISION), timeout=PATIENCE)
-        log.warning("Downloading %s (88 MB); later runs will not need to.", REPOSITORY)
-        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
-    except Exception as error:  # of the hub, its HTTP client or the disk, which share no base
+        return hub_file(REPOSITORY, FILE, REVISION, SHA256)
+    except ModelError as error:
         raise ModelError(
-            f"cannot download {REPOSITORY} ({type(error).__name__}); set {FOLDER_VARIABLE} to a"
-            f" folder that holds its {FILE}, or use `foveate learn subject --solver exact`,"
-            " which needs no download"
+            f"{error}; set {FOLDER_VARIABLE} to a folder that holds its {FILE}, or use"
+            " `foveate learn subject --solver exact`, which needs no download"
         ) from error
 
 
