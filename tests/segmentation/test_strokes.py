@@ -44,9 +44,7 @@ strokes = st.builds(
     ],
 )
 def test_a_short_stroke_changes_the_whole_thing_under_it_and_no_other(found, stroke, wanted):
-    assert (
-        iou(Corrector(*scene(found)).corrected([stroke]), wanted) > 0.9
-    )  # a pixel off all round is 0.88
+    assert iou(Corrector(*scene(found)).corrected([stroke]), wanted) > 0.95
 
 
 @given(st.lists(strokes, min_size=1, max_size=3))

@@ -11,7 +11,7 @@ def canvas_layout(scene: Scene, canvas: Size, margin: float) -> Layout:
     box, cut, source = scene.foreground.box, scene.foreground.cut, scene.colour.size
     gap, axes = margin * max(box.size), (cut[::2], cut[1::2])
     fits = [
-        side / (length + gap * (2 - sum(ends)))
+        side / (length + gap * ends.count(0))
         for side, length, ends in zip(canvas, box.size, axes, strict=True)
     ]
     factor = min(fits)
@@ -35,9 +35,9 @@ def shown_part(layout: Layout) -> Rectangle:
     return rescaled(canvas.rectangle.relative_to(place), place.size, scene.colour.size)
 
 
-def _offset(start: float, end: float, cut: tuple[bool, ...], side: int, gap: float) -> int:
+def _offset(start: float, end: float, cut: tuple[float, ...], side: int, gap: float) -> int:
     """Along one axis, where the picture starts, if the subject spans start..end of it."""
     spare = side - (end - start)
-    if cut[0] == cut[1]:
+    if all(cut) or not any(cut):
         return round(spare / 2 - start)
     return round((min(spare - gap, 0) if cut[0] else max(spare, gap)) - start)

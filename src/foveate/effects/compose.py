@@ -25,7 +25,7 @@ def compose_layout(scene: Scene, back: Layer, effect: Effect) -> Layout:
         top = round(effect.position[1] * height - fitted.height / 2)
     else:
         cut_left, cut_top, cut_right, cut_bottom = scene.foreground.cut
-        left = (width - fitted.width) * (1 + cut_right - cut_left) // 2
+        left = (width - fitted.width) * (1 + int(np.sign(cut_right - cut_left))) // 2
         top = round(height * (1 if cut_bottom else FLOOR)) - fitted.height
         top = 0 if cut_top and not cut_bottom else top
     place = fitted.rectangle.moved(left, top)

@@ -30,7 +30,7 @@ class Foreground:
     colour: Layer  # the picture's, with the background's share taken out along the edge
     opacity: Layer  # the subject's alpha, or the picture's own where that is less; of any size
     workers: Workers
-    known_cut: tuple[bool, ...] | None = None  # of the picture that it has been framed out of
+    known_cut: tuple[float, ...] | None = None  # of the picture that it has been framed out of
 
     @property
     def alpha(self) -> Layer:
@@ -45,8 +45,8 @@ class Foreground:
         return Layer.of(resize(self.alpha, BOX_SIDE, workers=self.workers))
 
     @cached_property
-    def cut(self) -> tuple[bool, ...]:
-        """Whether the picture's border cuts the subject off: left, top, right and bottom."""
+    def cut(self) -> tuple[float, ...]:
+        """The share of its left, top, right and bottom that the picture's border cuts off, or 0."""
         if self.known_cut:
             return self.known_cut
         solid = self.coarse.whole()[..., 0] > 127
@@ -54,7 +54,7 @@ class Foreground:
         borders = solid[:, 0], solid[0], solid[:, -1], solid[-1]
         shares = np.array([border.sum() for border in borders]) / (height, width, height, width)
         trimmed = shares.min() > 0 and shares.max() < TRIMMED
-        return tuple(bool(share > CUT and not trimmed) for share in shares)
+        return tuple(float(share) if share > CUT and not trimmed else 0 for share in shares)
 
     @property
     def stands(self) -> bool:

@@ -13,14 +13,22 @@ REACH = 0.2  # beyond the subject's box; like the lengths below, a share of the 
 SLOPE = 0.4  # the steepest that the ground under a subject is seen to rise
 # The parts of a contact shadow, from the dark seam to the wide penumbra: the height above the
 # ground at which the subject stops casting it, its blur down and across, and its opacity.
-CONTACT = ((0.008, 0.003, 0.006, 0.75), (0.04, 0.009, 0.02, 0.5), (0.15, 0.018, 0.035, 0.32))
+CONTACT = (
+    (0.008, 0.003, 0.006, 0.75),
+    (0.04, 0.009, 0.02, 0.5),
+    (0.15, 0.018, 0.035, 0.25),
+    (0.6, 0.03, 0.04, 0.12),
+)
 DROP_OPACITY = 0.45
 
 
 def placed(
     layout: Layout, subject: Enlarged, shadow: str, strength: float = 1
 ) -> tuple[Layer, Layer]:
-    """The colour and alpha, on the canvas, of the subject over its shadow."""
+    """The colour and alpha, on the canvas, of the subject over its shadow.
+
+    A `strength` of 2 darkens the ground twice over.
+    """
     view = layout.canvas.rectangle.relative_to(layout.place)
     colour, alpha = (part.framed(view, "constant") for part in (subject.colour, subject.opacity))
     if shadow == "none" or (shadow == "contact" and not layout.scene.foreground.stands):
@@ -42,7 +50,7 @@ def _shade(layout: Layout, shadow: str, strength: float) -> Layer:
     unit = SIDE * max(box.size) / max(window.size)
     opacity = _contact(small, unit) if shadow == "contact" else _drop(small)
     target = rescaled(window, source, place.size).moved(place.left, place.top)
-    shade = resized(Layer.of(np.minimum(strength * opacity, 1)[..., None]), target.size, BICUBIC)
+    shade = resized(Layer.of((1 - (1 - opacity) ** strength)[..., None]), target.size, BICUBIC)
     return shade.clamped().framed(canvas.rectangle.relative_to(target), "constant")
 
 

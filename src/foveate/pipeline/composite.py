@@ -15,6 +15,8 @@ from foveate.options import BLUR
 from foveate.options.checks import Colour
 from foveate.pipeline.resolve import ResolvedOptions
 
+SCENE_SHADOW = 4.5  # at full strength; on busy ground a shadow must be darker than on paper
+
 
 def arrange(scene: Scene, size: Size, options: ResolvedOptions, backdrop: Layer | None) -> Layout:
     """`backdrop` is the picture that compose puts the subject on."""
@@ -43,7 +45,7 @@ def composite(
         options.background,
     )
     if effect and effect.places_subject:
-        colour, alpha = placed(layout, subject, options.shadow, min(2 * effect.strength, 1.2))
+        colour, alpha = placed(layout, subject, options.shadow, SCENE_SHADOW * effect.strength)
         return over(colour, alpha, (backdrop or receding(layout, effect.strength)).render), None
     back = None
     if effect and effect.name == "zoom-blur":

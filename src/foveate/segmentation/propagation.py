@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from foveate.segmentation.superpixels import Superpixels
 
@@ -31,9 +31,12 @@ WEIGHTS = {
     "constant": 1.99,
 }
 MOST_SAMPLES = 48  # of the superpixels under a stroke
-UNLIKE, ALIKE = 0.4, 0.45  # cosines
+UNLIKE, ALIKE, PLAINLY_ALIKE = 0.4, 0.45, 0.55  # cosines
 OUTLINE = 0.04  # of the longer side; a stroke this near the outline is likely to touch it up
 FULL_LENGTH = 0.1  # of the width; this much of a stroke on opposed superpixels is surely no slip
+DECISIVENESS = 3
+RIM = 0.015  # of the longer side
+LEFTOVER = 0.15  # of a region's area
 DOUBTFUL = 0.95  # an agreement
 
 
@@ -45,17 +48,46 @@ class Scribble(NamedTuple):
     cover: np.ndarray
     agreement: np.ndarray  # the probability of what the stroke says
     against: np.ndarray  # the cover of earlier strokes of the other kind
+    is_click: bool
 
 
 def propagate(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
     """1 for each superpixel that moves to the stroke's side, and 0 for the rest."""
-    belongs = features(superpixels, stroke) @ list(WEIGHTS.values()) > 0
     opposed = stroke.agreement < 0.5
+    if stroke.is_click:
+        stroke = stroke._replace(cover=_around_click(superpixels, stroke))
+    chance = expit(DECISIVENESS * features(superpixels, stroke) @ list(WEIGHTS.values()))
+    belongs = np.where(opposed, superpixels.by_colour(chance, opposed), chance) > 0.5
+    belongs = belongs & ~_rims(superpixels, belongs, opposed) | (stroke.cover > 0.5)
     # Only what is joined to the stroke changes, however like it something else may be.
-    region = superpixels.joined(belongs & opposed, stroke.cover > 0)
+    region = superpixels.joined(belongs & opposed, stroke.cover > 0) & (belongs | ~opposed)
+    region |= _leftovers(superpixels, region & opposed, opposed & (stroke.against == 0))
     # Doubt beside the region would be left as a seam, or as a patch that is half transparent.
-    region = superpixels.joined(belongs & ~opposed & (stroke.agreement < DOUBTFUL), region)
-    return (region & (belongs | ~opposed)).astype(np.float64)
+    doubt = belongs & ~opposed & (stroke.agreement < DOUBTFUL)
+    return superpixels.joined(doubt, region).astype(np.float64)
+
+
+def _around_click(superpixels: Superpixels, click: Scribble) -> np.ndarray:
+    """A click shows the model too little, so it stands for a stroke over what is plainly alike."""
+    opposed = click.agreement < 0.5
+    if not (clicked := click.cover * opposed).any():
+        return click.cover
+    alike = opposed & (superpixels.likeness(clicked) > PLAINLY_ALIKE) & (click.against == 0)
+    return np.maximum(click.cover, superpixels.joined(alike, clicked > 0))
+
+
+def _rims(superpixels: Superpixels, belongs: np.ndarray, opposed: np.ndarray) -> np.ndarray:
+    """The outline of something that stays. It is always in doubt, so a region would run along it."""
+    leaving, staying = (superpixels.nearby(opposed & part, RIM) for part in (belongs, ~belongs))
+    return opposed & (staying > leaving) & (staying + leaving < 0.8)
+
+
+def _leftovers(superpixels: Superpixels, region: np.ndarray, opposed: np.ndarray) -> np.ndarray:
+    """The small pieces that a region would leave behind, as holes in it or crumbs beside it."""
+    rest = opposed & ~region
+    pieces = superpixels.components(rest)
+    small = np.bincount(pieces, superpixels.areas)[pieces] < LEFTOVER * (superpixels.areas @ region)
+    return superpixels.joined(rest & small, region)
 
 
 def features(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:

@@ -75,7 +75,8 @@ class Corrector:
                 against - step.shares, step.shares * (step.stroke.keep != stroke.keep)
             )
         breadth = 2 * stroke.radius * width / height
-        brushed = Scribble(stroke.keep, breadth, shares, now if stroke.keep else 1 - now, against)
+        agreement, is_click = now if stroke.keep else 1 - now, len(set(stroke.points)) == 1
+        brushed = Scribble(stroke.keep, breadth, shares, agreement, against, is_click)
         change = propagate(superpixels, brushed)
         return _Step(
             stroke,

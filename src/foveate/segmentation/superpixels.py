@@ -8,12 +8,13 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from foveate.image.geometry import Size
-from foveate.image.resampling import resize
+from foveate.image.resampling import blurred, resize
 from foveate.image.segments import segment_means, segments
 from foveate.segmentation.dinov2.descriptors import Descriptors
 
 SIDE = 400  # of the copy that is cut up
 WALK_STEPS, COLOUR_STEP, EMBEDDING_STEP = 20, 0.08, 0.06
+EDGE_STEPS, EDGE_STEP = 8, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,9 @@ class Superpixels:
         cells = np.array(descriptors.grid.shape[:2])
         places = np.indices(small.shape[:2]) + 0.5
         row, column = (places * (cells / small.shape[:2])[:, None, None]).astype(np.int64)
-        keys = (segments(small, coarseness=50) * cells.prod() + row * cells[1] + column) * 2
+        keys = (
+            segments(small, coarseness=50, sigma=0) * cells.prod() + row * cells[1] + column
+        ) * 2
         labels = np.unique(keys + (mask[..., 0] > 0.5), return_inverse=True)[1]
         centres = np.stack([segment_means(labels, place) for place in places], 1)
         return Superpixels(
@@ -55,6 +58,11 @@ class Superpixels:
         small = values.astype(np.float32)[self.labels]
         return resize(small, Size(width, height))
 
+    def nearby(self, chosen: np.ndarray, sigma: float) -> np.ndarray:
+        """The chosen ones' share of what is around each. `sigma` is a share of the longer side."""
+        around = blurred(chosen[self.labels], sigma * max(self.labels.shape))
+        return segment_means(self.labels, around)
+
     def likeness(self, weights: np.ndarray) -> np.ndarray:
         """The cosine between each superpixel's embedding and a weighted mean of all."""
         mean = (weights * self.areas).astype(np.float32) @ self.embeddings
@@ -62,20 +70,38 @@ class Superpixels:
 
     def smoothed(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Weighted means of [n, k] values over each superpixel's like neighbours, and theirs."""
+        return self._walked(self._walk, WALK_STEPS, values, weights)
+
+    def by_colour(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Means over near neighbours of one colour. Descriptors are too coarse to find an edge."""
+        walk = self._steps(np.exp(-self._contrasts / EDGE_STEP), stay=1)
+        return self._walked(walk, EDGE_STEPS, values, weights)[:, 0]
+
+    def _walked(
+        self, walk: csr_array, steps: int, values: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
         masses = np.column_stack([values, np.ones(len(values))]) * (weights * self.areas)[:, None]
-        for _ in range(WALK_STEPS):
-            masses = (masses + self._walk @ masses) / 2
+        for _ in range(steps):
+            masses = (masses + walk @ masses) / 2
         return masses[:, :-1] / (masses[:, -1:] + 1e-12)
 
     @cached_property
     def _walk(self) -> csr_array:
         """A random step to a neighbour, which seldom crosses a change of colour or embedding."""
-        here, there = np.hstack([self.pairs, self.pairs[::-1]])
-        colour = np.linalg.norm(self.colours[here] - self.colours[there], axis=1)
-        cosine = np.tile(np.einsum("md,md->m", *self.embeddings[self.pairs]), 2)
-        ease = np.exp(-colour / COLOUR_STEP - (1 - cosine) / EMBEDDING_STEP)
+        cosine = np.einsum("md,md->m", *self.embeddings[self.pairs])
+        return self._steps(np.exp(-self._contrasts / COLOUR_STEP - (1 - cosine) / EMBEDDING_STEP))
+
+    @cached_property
+    def _contrasts(self) -> np.ndarray:
+        return np.linalg.norm(np.subtract(*self.colours[self.pairs]), axis=1)
+
+    def _steps(self, ease: np.ndarray, stay: float = 1e-30) -> csr_array:
+        """The chance of each step, from the ease of crossing each pair and of staying put."""
+        own = np.arange(len(self.areas))
+        here, there = np.hstack([self.pairs, self.pairs[::-1], [own, own]])
+        ease = np.concatenate([ease, ease, np.full(len(own), stay)])
         shares = ease / np.bincount(here, ease)[here]
-        return csr_array((shares, (there, here)), shape=(len(self.areas),) * 2)
+        return csr_array((shares, (there, here)), shape=(len(own),) * 2)
 
     def costs_from(self, starts: np.ndarray, tolls: np.ndarray) -> np.ndarray:
         """Of the cheapest path to each superpixel. A step costs its length times both tolls."""
@@ -86,10 +112,14 @@ class Superpixels:
 
     def joined(self, chosen: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """The superpixels that a path through chosen ones links to a seed."""
-        links = self.pairs[:, (chosen | seeds)[self.pairs].all(0)]
-        graph = csr_array((np.ones(links.shape[1]), tuple(links)), shape=(len(chosen),) * 2)
-        parts = connected_components(graph, directed=False)[1]
+        parts = self.components(chosen | seeds)
         return np.isin(parts, parts[seeds])
+
+    def components(self, chosen: np.ndarray) -> np.ndarray:
+        """A label for each connected set of chosen superpixels, and for each other superpixel."""
+        links = self.pairs[:, chosen[self.pairs].all(0)]
+        graph = csr_array((np.ones(links.shape[1]), tuple(links)), shape=(len(chosen),) * 2)
+        return connected_components(graph, directed=False)[1]
 
 
 def _embeddings(grid: np.ndarray, places: np.ndarray) -> np.ndarray:
