@@ -1,6 +1,6 @@
 """A user with a brush, who always goes for the largest fault.
 
-`python tests/strokes.py IMAGES MASKS` fits the weights of `segmentation.propagation`, on the
+`python tests/strokes.py IMAGES MASKS` fits the weights of `scribbles.propagation`, on the
 pictures of a training set that `foveate learn head` holds out.
 """
 
@@ -13,10 +13,9 @@ from scipy import ndimage
 
 from foveate.compute.workers import Workers
 from foveate.evaluation.masks import iou
-from foveate.segmentation import propagation
 from foveate.segmentation.dinov2.descriptors import describe
 from foveate.segmentation.salient import salient_probability
-from foveate.segmentation.scribbles import Corrector, Stroke
+from foveate.segmentation.scribbles import Corrector, Stroke, propagation
 
 LENGTH, RADIUS = 0.1, 0.01  # as shares of the picture's width
 

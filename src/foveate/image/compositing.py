@@ -120,6 +120,11 @@ def without_ringing(resampled: Layer, alpha: Layer) -> Layer:
     return combined(resampled, resized(alpha, resampled.size), settle)
 
 
+def flat(size: Size, level: int) -> Layer:
+    """One uint8 channel of a single level, which takes no memory."""
+    return Layer.of(np.broadcast_to(np.uint8(level), (size.height, size.width, 1)))
+
+
 def on_white(source: Layer) -> Layer:
     colour, alpha = split(source)
     return over_colour(colour, alpha, (255, 255, 255)) if alpha else colour

@@ -1,12 +1,16 @@
 """Finding the subject that the options name, and correcting it as they say."""
 
+from typing import TYPE_CHECKING
+
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer
 from foveate.pipeline.resolve import ResolvedOptions
-from foveate.segmentation.strokes import Stroke
 from foveate.segmentation.subject import Box, Subject, Thumbnail, find_in, find_within
+
+if TYPE_CHECKING:
+    from foveate.segmentation.scribbles import Stroke
 
 CLICK_RADIUS = 0.004  # of the longer side
 
@@ -33,8 +37,12 @@ def _box(options: ResolvedOptions, size: Size) -> Box | None:
     return left / size.width, top / size.height, right / size.width, bottom / size.height
 
 
-def _clicks(options: ResolvedOptions, size: Size) -> list[Stroke]:
+def _clicks(options: ResolvedOptions, size: Size) -> list["Stroke"]:
     """Those that remove come last, so that they can trim what the others have added."""
+    if not (options.keep or options.remove):
+        return []
+    from foveate.segmentation.scribbles import Stroke  # slow to import
+
     clicks, radius = [], min(CLICK_RADIUS * max(size) / size.width, 1)
     for keep, points in (True, options.keep), (False, options.remove):
         for x, y in points:

@@ -15,7 +15,10 @@ from foveate.models.file import read_model
 PERSON = "person"
 SIDE = 256  # of the copy on which the two are compared
 SLACK = 0.025  # of that side: how far the class's outline may be out
-HELD = 0.1  # of the people's area; a smaller thing that touches them is held or worn
+# As shares of the people's area: the largest thing that they hold or wear, and the smallest part of
+# them that the head may have missed.
+HELD, MISSED = 0.25, 0.01
+SURE = 0.97  # the head's mean probability on a thing that is held
 
 
 @cache
@@ -28,14 +31,15 @@ def outlined_by_head(people: np.ndarray, salient: np.ndarray) -> np.ndarray:
 
     That is a horse or a car that stands out with its rider, or a person who does not stand out.
     """
-    found, head = (resize(probability, SIDE) > 0.5 for probability in (people, salient))
-    slack, away = SLACK * max(found.shape), distance_to(found)
-    things, count = ndimage.label(head & (away > slack))
+    found, sureness = resize(people, SIDE) > 0.5, resize(salient, SIDE)
+    head, slack, away = sureness > 0.5, SLACK * max(found.shape), distance_to(found)
+    things, _ = ndimage.label(head & (away > slack))
     sizes = np.bincount(things.ravel())
-    held = sizes < HELD * found.sum()
-    held &= np.isin(np.arange(count + 1), things[away < slack + 2])
+    held = np.bincount(things.ravel(), sureness.ravel()) > SURE * sizes
+    held &= (sizes < HELD * found.sum()) & np.isin(np.arange(len(sizes)), things[away < slack + 2])
     held[0] = False
-    missed = found & (distance_to(head) > slack)
+    parts, _ = ndimage.label(found & (distance_to(head) > slack))
+    missed = (parts > 0) & (np.bincount(parts.ravel()) > MISSED * found.sum())[parts]
     disputed = distance_to((things > 0) & ~held[things] | missed) <= 1.5 * slack
     far = distance_to(found | held[things]) > 1.5 * slack
     share = resize(blurred(disputed | far, slack / 4), Size.of(people))

@@ -7,24 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foveate.compute.workers import ONE_THREAD, Workers
+from foveate.compute.workers import Workers
 from foveate.errors import NoSubjectError
-from foveate.image.compositing import on_white, over, split
+from foveate.image.compositing import flat, on_white, split
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
-from foveate.image.planes import distance_to
-from foveate.image.resampling import blurred, resize, resized
-from foveate.image.tiles import tiled
-from foveate.segmentation.strokes import Stroke, painted
+from foveate.image.resampling import resize
 
 if TYPE_CHECKING:
     from foveate.matting.mattes import Matte
     from foveate.segmentation.dinov2.descriptors import Descriptors
-    from foveate.segmentation.scribbles import Corrector
+    from foveate.segmentation.scribbles import Corrector, Stroke
 
 SIDE = 1024
 CONTEXT = 0.1  # of a box's longer side: the picture around it that the finder also sees
-REMATTED = 0.015  # of the longer side: how far from a correction the edge is matted again
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
 
@@ -88,11 +84,12 @@ class Subject:
 
         return Corrector(self.picture, self.thumbnail.descriptors, self.probability)
 
-    def corrected(self, strokes: Sequence[Stroke]) -> "Subject":
+    def corrected(self, strokes: Sequence["Stroke"]) -> "Subject":
         """With brush strokes applied, in their order."""
         if not strokes:
             return self
-        spread = self.corrector.corrected(strokes) if _any_spreads(strokes) else self.probability
+        spreads = any(stroke.spread for stroke in strokes)  # the corrector needs descriptors
+        spread = self.corrector.corrected(strokes) if spreads else self.probability
         probability = spread.copy()
         for stroke in strokes:
             probability[stroke.cover(*probability.shape)] = stroke.keep
@@ -115,7 +112,7 @@ class Subject:
         from foveate.matting.mattes import refined
 
         if not probability.max() > 0.5:
-            return _nothing(source.size)
+            return flat(source.size, 0)
         return refined(split(source)[0], self.picture, probability, workers).alpha
 
     def _is_cut_out(self, source: Layer) -> bool:
@@ -143,51 +140,26 @@ class _Corrected(Subject):
     """Matting has no say under a stroke, and away from the strokes' regions nothing changes."""
 
     base: Subject
-    strokes: tuple[Stroke, ...]
+    strokes: tuple["Stroke", ...]
     spread: np.ndarray  # the probability without the strokes of the plain brush
 
     @property
     def corrector(self) -> "Corrector":
         return self.base.corrector
 
-    def corrected(self, strokes: Sequence[Stroke]) -> Subject:
+    def corrected(self, strokes: Sequence["Stroke"]) -> Subject:
         return self.base.corrected([*self.strokes, *strokes])
 
     def _alpha(self, source: Layer, workers: Workers) -> Layer:
+        from foveate.segmentation.scribbles.painting import changed_zone, firmed, painted, patched
+
         base = self.base
-        alpha = _nothing(source.size) if base.is_empty else base.matte(source, workers).alpha
-        if _any_spreads(self.strokes):
-            alpha = _patched(alpha, self._refined(source, self.spread, workers), self._zone())
+        alpha = flat(source.size, 0) if base.is_empty else base.matte(source, workers).alpha
+        if spreading := [stroke for stroke in self.strokes if stroke.spread]:
+            zone = changed_zone(base.probability, self.spread)
+            alpha = patched(alpha, self._refined(source, self.spread, workers), zone)
+            alpha = firmed(alpha, self.spread, spreading, workers)
         return painted(alpha, self.strokes)
-
-    def _zone(self) -> np.ndarray:
-        """Around what changed, and as far out as that is nearer than the rest of the subject."""
-        changed = abs(self.spread - self.base.probability) > 0.05
-        reach = REMATTED * max(changed.shape)
-        rest = distance_to((self.spread > 0.5) & ~changed)
-        zone = distance_to(changed) <= np.maximum(rest, reach)
-        return converted(blurred(zone, reach / 6), np.uint8)
-
-
-def _any_spreads(strokes: Sequence[Stroke]) -> bool:
-    return any(stroke.spread for stroke in strokes)
-
-
-def _nothing(size: Size) -> Layer:
-    return Layer.of(np.broadcast_to(np.uint8(0), (size.height, size.width, 1)))
-
-
-def _patched(old: Layer, new: Layer, zone: np.ndarray) -> Layer:
-    """Each is only solved where it shows."""
-    share = resized(Layer.of(zone[..., None]), old.size)
-    both = over(new, share, old.render)
-
-    def choose(area: Rectangle) -> np.ndarray:
-        levels = share.render(area, ONE_THREAD)
-        shown = old if not levels.any() else new if levels.min() == 255 else both
-        return shown.render(area, ONE_THREAD)
-
-    return tiled(old.size, 1, old.dtype, 0, choose)
 
 
 def _pixels_of(box: Box, size: Size) -> Rectangle:

@@ -1,4 +1,4 @@
-"""Brush strokes, and the pixels that they paint on a picture of any size."""
+"""A brush stroke, and the pixels that it covers on a picture of any size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foveate.compute.workers import ONE_THREAD
 from foveate.errors import OptionError
 from foveate.image.geometry import Rectangle, Size
-from foveate.image.layers import Layer
-from foveate.image.tiles import tiled
 
 MOST_POINTS = 10_000
 LEAST_RADIUS = 0.75  # pixels; a thinner line could pass between their centres
@@ -69,15 +66,3 @@ class Stroke:
     def _lines(self) -> np.ndarray:
         """[line, start and end, x and y]."""
         return np.stack([[self.points[0], *self.points[:-1]], self.points], 1)
-
-
-def painted(alpha: Layer, strokes: Sequence[Stroke]) -> Layer:
-    """One uint8 channel, with the strokes drawn on it in their order."""
-
-    def paint(area: Rectangle) -> np.ndarray:
-        levels = alpha.render(area, ONE_THREAD).astype(np.float32)
-        for stroke in strokes:
-            levels += stroke.opacity(alpha.size, area)[..., None] * (255 * stroke.keep - levels)
-        return np.rint(levels).astype(np.uint8)
-
-    return tiled(alpha.size, 1, alpha.dtype, 0, paint)

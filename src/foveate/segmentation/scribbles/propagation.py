@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
-from foveate.segmentation.superpixels import Superpixels
+from foveate.segmentation.scribbles.superpixels import Superpixels
 
 # Fitted by `python tests/strokes.py`, to simulated strokes on pictures that the head never saw.
 WEIGHTS = {
@@ -77,7 +77,7 @@ def _around_click(superpixels: Superpixels, click: Scribble) -> np.ndarray:
 
 
 def _rims(superpixels: Superpixels, belongs: np.ndarray, opposed: np.ndarray) -> np.ndarray:
-    """The outline of something that stays. It is always in doubt, so a region would run along it."""
+    """The outline of something that stays. It is in doubt, so a region would run along it."""
     leaving, staying = (superpixels.nearby(opposed & part, RIM) for part in (belongs, ~belongs))
     return opposed & (staying > leaving) & (staying + leaving < 0.8)
 

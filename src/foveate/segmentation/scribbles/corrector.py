@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.segmentation.dinov2.descriptors import Descriptors
-from foveate.segmentation.propagation import Scribble, propagate
-from foveate.segmentation.strokes import Stroke
-from foveate.segmentation.superpixels import Superpixels
-
-__all__ = ["Corrector", "Stroke"]
+from foveate.segmentation.scribbles.propagation import Scribble, propagate
+from foveate.segmentation.scribbles.strokes import Stroke
+from foveate.segmentation.scribbles.superpixels import Superpixels
 
 
 class _Step(NamedTuple):
