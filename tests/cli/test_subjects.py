@@ -51,3 +51,20 @@ def test_compose_leaves_the_other_picture_alone(tmp_path):
     assert run(*command, "--position", 0.3, 0.5).returncode == 0
     assert pixels(tmp_path / "a_compose.png").shape == (50, 120, 3)
     assert "an input is never replaced" in run(*command, "-o", sky, "--overwrite").stderr
+
+
+def test_a_folder_becomes_listings_that_are_remade_when_a_setting_changes(tmp_path):
+    shop, out = saved(tmp_path / "shop" / "a.png", PICTURE).parent, tmp_path / "out"
+    command = ("cutout", shop, "--mask", saved(tmp_path / "m.png", MASK), "-o", out)
+    command += ("--canvas", "100x80", "--feather", 1, "--shrink", 0.5)
+    assert run(*command).returncode == 0
+    assert pixels(out / "a_cutout.png").shape == (80, 100, 4)
+    plain = pixels(out / "a_cutout.png")[76, 50, 3]
+    assert "1 made" in run(*command, "--shadow", "contact").stderr
+    assert pixels(out / "a_cutout.png")[76, 50, 3] > plain
+
+
+def test_clicks_and_a_box_reach_the_subject(tmp_path, random_backbone):
+    flags = ("--box", "0,0,60,90", "--keep", "50,45", "--keep", "100,9", "--remove", "9,9")
+    assert run("cutout", saved(tmp_path / "a.png", PICTURE), "--matte", *flags).returncode == 0
+    assert pixels(tmp_path / "a_matte.png")[[45, 9, 9], [50, 100, 9]].tolist() == [255, 255, 0]

@@ -299,3 +299,14 @@ def test_foreground_colours_are_as_good_as_pymattings(truth):
         )
     )
     assert ours < 1.1 * theirs
+
+
+def test_a_trimap_opens_a_gap_that_has_the_colour_of_background_farther_off():
+    truth = disc(160, 160, 60) * (1 - disc(160, 160, 12))
+    grain = np.random.default_rng(0).normal(0, 3, (160, 160, 3))
+    picture = (over(BROWN, truth, GREEN) + grain).astype(np.uint8)
+    trimap = np.where(disc(160, 160, 20) > 0, np.uint8(UNKNOWN), band_around(truth))
+    alpha = mattes.from_trimap(Layer.of(picture), layer(trimap), Workers()).alpha.whole()[..., 0]
+    gap = disc(160, 160, 10) == 1
+    assert alpha[gap].mean() < 8
+    assert closed_form(picture, trimap, Workers())[gap].mean() > 0.3  # the Laplacian alone cannot

@@ -9,7 +9,8 @@ from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, blurred, resize, resized
 
 SIDE = 480  # at which the shadow is worked out
-REACH = 0.2  # beyond the subject's box; like the lengths below, a share of the box's longer side
+REACH = 0.1  # beyond the subject's box; like the lengths below, a share of the box's longer side
+FADED = 0.075  # nothing is left this far out, so a listing's border stays clean
 SLOPE = 0.4  # the steepest that the ground under a subject is seen to rise
 # The parts of a contact shadow, from the dark seam to the wide penumbra: the height above the
 # ground at which the subject stops casting it, its blur down and across, and its opacity.
@@ -49,9 +50,17 @@ def _shade(layout: Layout, shadow: str, strength: float) -> Layer:
     small = converted(resize(alpha, size, workers=scene.workers), np.float32)[..., 0]
     unit = SIDE * max(box.size) / max(window.size)
     opacity = _contact(small, unit) if shadow == "contact" else _drop(small)
+    opacity *= np.outer(_fade(size.height, unit), _fade(size.width, unit))
     target = rescaled(window, source, place.size).moved(place.left, place.top)
     shade = resized(Layer.of((1 - (1 - opacity) ** strength)[..., None]), target.size, BICUBIC)
     return shade.clamped().framed(canvas.rectangle.relative_to(target), "constant")
+
+
+def _fade(count: int, unit: float) -> np.ndarray:
+    """Along one axis of the window: 1 on the subject, and 0 from the usual margin outwards."""
+    centres = np.arange(count) + 0.5
+    outside = REACH - np.minimum(centres, count - centres) / unit
+    return np.cos(np.pi / 2 * (outside / FADED).clip(0, 1) ** 2) ** 2
 
 
 def _contact(alpha: np.ndarray, unit: float) -> np.ndarray:
@@ -68,7 +77,7 @@ def _contact(alpha: np.ndarray, unit: float) -> np.ndarray:
     light = np.ones(alpha.shape)
     for height, down, across, opacity in CONTACT:
         nearness = np.exp(-(((ground - underside) / (height * unit)) ** 2))
-        band = (2 * down * unit - abs(rows + 0.5 - ground + down * unit)).clip(0, 1)
+        band = (2 * down * unit - abs(rows + 0.5 - ground)).clip(0, 1)
         light *= 1 - opacity * gaussian_filter(band * nearness, (down * unit, across * unit))
     return (1 - light).astype(np.float32)
 

@@ -49,10 +49,10 @@ def _bled(picture: np.ndarray) -> np.ndarray:
     premultiplied = exact * alpha
     premultiplied[..., -1:] = alpha
     near = blurred(premultiplied, BLEED_SIGMA)
-    cover = np.maximum(near[..., -1:], np.float32(1e-12))
+    weight = np.maximum(near[..., -1:], np.float32(1e-12))
     # Half as opaque as its surroundings is enough for a pixel to be trusted wholly.
-    trust = np.minimum(2 * alpha / cover, 1)
-    around = np.minimum(near[..., :-1] / cover, 1)
+    trust = np.minimum(2 * alpha / weight, 1)
+    around = np.minimum(near[..., :-1] / weight, 1)
     return converted(trust * colour + (1 - trust) * around, picture.dtype)
 
 

@@ -12,7 +12,6 @@ from foveate.image.layers import Layer, converted
 from foveate.image.planes import packed
 from foveate.image.resampling import resize
 from foveate.io.masks.levels import UNKNOWN, known_and_unknown
-from foveate.matting.closed_form import closed_form
 from foveate.matting.coarse import CoarseMatte
 from foveate.matting.refinement import refine_mask
 
@@ -62,17 +61,19 @@ def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers
 
 def from_trimap(source: Layer, trimap: Layer, workers: Workers) -> Matte:
     """The trimap is one uint8 channel at the source's size, as `closed_form` takes it."""
+    from foveate.matting.sampling import sampled_closed_form  # SciPy is slow to import
+
     unknown = sum(
         np.count_nonzero(known_and_unknown(trimap.render(strip, ONE_THREAD))[1])
         for strip in source.size.rectangle.strips(ROWS_PER_SCAN)
     )
     excess = max(source.size.width * source.size.height / WHOLE_PIXELS, unknown / WHOLE_UNKNOWN)
     if excess <= 1:
-        whole = closed_form(source.whole(), trimap.whole()[..., 0], workers)
+        whole = sampled_closed_form(source.whole(), trimap.whole()[..., 0], workers)
         return Matte(source, Layer.of(converted(whole, np.uint8)[..., None]), workers)
     size = source.size.scaled(1 / sqrt(excess))
     picture = _copy(source, size, workers)
-    solution = closed_form(picture, _smaller_trimap(trimap, size, workers), workers)
+    solution = sampled_closed_form(picture, _smaller_trimap(trimap, size, workers), workers)
     small_matte = CoarseMatte(source, picture, solution)
     alpha = small_matte.alpha_within(lambda window: trimap.render(window, ONE_THREAD)[..., 0])
     return Matte(source, alpha, workers)

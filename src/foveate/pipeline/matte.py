@@ -12,7 +12,7 @@ from foveate.image.compositing import combined, quotient, split
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BILINEAR, resized
-from foveate.io.masks.reading import Mask, levels_of, read_mask
+from foveate.io.masks.reading import Mask, read_mask
 from foveate.io.masks.trimaps import along_the_edge, read_trimap
 from foveate.pipeline.resolve import ResolvedOptions
 from foveate.segmentation.subject import Subject
@@ -64,10 +64,9 @@ def _given_alpha(
         return None
     else:
         mask = masks.mask(colour.size)
-        steps_show = mask.is_hard and (options.task != "upscale" or options.effect)
-        if not steps_show or (own and _is_same(mask.layer, _eight_bit(own))):
+        if not (mask.is_hard and (options.task != "upscale" or options.effect)):
             return mask.layer
-        trimap = along_the_edge(mask.layer)
+        trimap = along_the_edge(mask.layer, own and resized(own, mask.layer.size))
     from foveate.matting.mattes import from_trimap
 
     return from_trimap(colour, resized(trimap, colour.size, BILINEAR), Workers(options.cores)).alpha
@@ -91,10 +90,6 @@ def _adjusted(alpha: Layer, options: ResolvedOptions) -> Layer:
 def _lesser(own: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Unlike a product, this leaves a cut-out as it is when it is cut out again."""
     return np.where(alpha < converted(own, np.uint8), converted(alpha, own.dtype), own)
-
-
-def _is_same(a: Layer, b: Layer) -> bool:
-    return a.size == b.size and levels_of(combined(a, b, np.bitwise_xor)) == [0]
 
 
 def _eight_bit(alpha: Layer) -> Layer:

@@ -95,7 +95,7 @@ def _recognised(
     def scores(means: np.ndarray) -> np.ndarray:
         return likeness(means, parts.centre) @ parts.signature
 
-    def pieces(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def components(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Labels, and for each its score and its size in cells. What is left over has no size."""
         labels, _ = ndimage.label(mask)
         sizes = np.bincount(labels.ravel(), mask.ravel()) * len(cells) / mask.size
@@ -107,9 +107,11 @@ def _recognised(
         for values in (cells.reshape(*shape, -1) * inside, inside)
     )
     nearby = scores(np.concatenate(sums / weights)).reshape(shape)
-    labels, score, sizes = pieces(figure & (resize(nearby.astype(np.float32), Size.of(figure)) < 1))
+    labels, score, sizes = components(
+        figure & (resize(nearby.astype(np.float32), Size.of(figure)) < 1)
+    )
     stranger = ((score < STRANGER_SCORE) & (sizes >= STRANGER_CELLS))[labels]
-    labels, score, sizes = pieces(figure & ~stranger)
+    labels, score, sizes = components(figure & ~stranger)
     passed = score >= 1
     kept = (passed & (sizes > 0))[labels]
     if not (passed & (sizes >= LEAST_CELLS)).any():

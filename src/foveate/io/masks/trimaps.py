@@ -36,19 +36,26 @@ def read_trimap(trimap: Any, size: Size, limits: Limits) -> Layer:
         return plane
 
 
-def along_the_edge(mask: Layer) -> Layer:
-    """For a black and white mask: two pixels each side are in doubt, unless the part is thin."""
+def along_the_edge(mask: Layer, own: Layer | None) -> Layer:
+    """For a black and white mask: two pixels each side are in doubt, unless the part is thin.
+
+    An edge that the picture's `own` alpha already has, at the mask's size, stays as it is.
+    """
 
     def render(area: Rectangle, workers: Workers) -> np.ndarray:
         window = area.grown(2 * _BAND, mask.size)
         hard = mask.render(window, workers)[..., 0]
-        doubt = np.zeros(hard.shape, bool)
-        for side in hard > 0, hard == 0:
-            core = over_windows(side, np.minimum)
-            doubt |= over_windows(core, np.maximum) & ~core
+        doubt = _band(hard > 0)
+        if own:
+            doubt &= ~_band(own.render(window, workers)[..., 0] > 0)
         return np.where(doubt, np.uint8(UNKNOWN), hard)[area.relative_to(window).slices][..., None]
 
     return replace(mask, render=render)
+
+
+def _band(inside: np.ndarray) -> np.ndarray:
+    cores = (over_windows(side, np.minimum) for side in (inside, ~inside))
+    return np.logical_or.reduce([over_windows(core, np.maximum) & ~core for core in cores])
 
 
 def _meaning(layer: Layer) -> Layer:
