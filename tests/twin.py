@@ -17,12 +17,28 @@ def pillow_resize(picture, size, shape=Image.Resampling.BICUBIC):
     return np.dstack([Image.fromarray(plane).resize(size, shape) for plane in planes])
 
 
-def block_depth(luma, steps, tolerance, jpeg):
+def squared_excess(luma):
     """`luma` is in grey levels, and fills whole blocks."""
-    squares = (luma - correlate(luma[..., None], np.full((1, 1, 3, 3), 1 / 9), "edge")[..., 0]) ** 2
-    windows = sliding_window_view(np.pad(squares, 2, constant_values=np.nan), (8, 8))[::4, ::4]
-    energy = np.sqrt(np.nanmean(windows, (2, 3))) + jpeg + 1e-3
-    return np.minimum(np.floor(energy / max(tolerance, 1e-6)), steps)
+    return (luma - correlate(luma[..., None], np.full((1, 1, 3, 3), 1 / 9), "edge")[..., 0]) ** 2
+
+
+def block_detail(luma):
+    padded = np.pad(squared_excess(luma), 2, constant_values=np.nan)
+    return np.sqrt(np.nanmean(sliding_window_view(padded, (8, 8))[::4, ::4], (2, 3)))
+
+
+def block_depth(luma, steps, tolerance, jpeg):
+    energy = block_detail(luma) + jpeg + 1e-3
+    return unless_flat(luma, np.minimum(np.floor(energy / max(tolerance, 1e-6)), steps))
+
+
+def unless_flat(luma, depth):
+    """Or in a pattern of single pixels."""
+    rim = np.pad(luma, 1, "edge")
+    strides = (rim[2:, 1:-1] - rim[:-2, 1:-1]) ** 2 + (rim[1:-1, 2:] - rim[1:-1, :-2]) ** 2
+    lead = sliding_window_view(np.pad(0.05 * squared_excess(luma) - strides, 2), (4, 4))[::4, ::4]
+    patterned = sliding_window_view(lead.sum((2, 3)) > 1, (2, 2)).any((2, 3))
+    return np.where(patterned | (block_detail(luma) < 1e-3), -1, depth)
 
 
 def predicted_logs(luma, exit_predictor, degradation):
@@ -47,7 +63,8 @@ def predicted_depth(luma, exit_predictor, price, degradation):
         * (np.nanmean(windows, (2, 3)) + 10 * max(1 - degradation[0], 0))
     )
     errors[..., -1] = 0
-    return exit_predictor.exits[(errors + step[..., None] * exit_predictor.exits).argmin(2)]
+    costs = errors + step[..., None] * exit_predictor.exits
+    return unless_flat(luma, exit_predictor.exits[costs.argmin(2)])
 
 
 def upscale(rgb, model, tolerance=0.0, degradation=(0, 0, 0)):

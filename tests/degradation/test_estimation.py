@@ -46,7 +46,7 @@ def score(degrader, options, table=True):
     ],
     ids=str,
 )
-def test_estimates_gain_on_degradationd_pictures_and_cost_little_on_clean_ones(degrader, gain):
+def test_estimates_gain_on_damaged_pictures_and_cost_little_on_clean_ones(degrader, gain):
     assert score(degrader, AUTO) > score(degrader, unestimated(AUTO)) + gain
 
 

@@ -94,7 +94,7 @@ def test_a_saved_class_does_the_same(dog, tmp_path):
         ({}, {"solver": "other"}, "upgrade"),
     ],
 )
-def test_a_degradationd_class_is_refused(dog, tmp_path, arrays, settings, message):
+def test_a_damaged_class_is_refused(dog, tmp_path, arrays, settings, message):
     parts = dog.arrays() | arrays, dog.settings() | settings
     write_arrays(tmp_path / "bad", "class", *parts, "", overwrite=False)
     with pytest.raises(ModelError, match=message):

@@ -15,7 +15,8 @@ from foveate.models.file import model_digest
 from foveate.training.crops import Crops
 from foveate.training.estimator.targets import SIDE, find_target
 from foveate.training.upscaler import refit
-from foveate.training.upscaler.learn import TrainingConfig, learn_upscaler
+from foveate.training.upscaler.config import TrainingConfig
+from foveate.training.upscaler.learn import learn_upscaler
 
 
 def squares(seed):

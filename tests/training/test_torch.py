@@ -21,7 +21,8 @@ from foveate.compute.workers import Workers
 from foveate.degradation import estimation, sampling
 from foveate.image.layers import Layer
 from foveate.models.estimator import EstimatorModel
-from foveate.training.upscaler.learn import TrainingConfig, learn_upscaler
+from foveate.training.upscaler.config import TrainingConfig
+from foveate.training.upscaler.learn import learn_upscaler
 
 pytest.importorskip("torch", reason="the train extra is not installed")
 

@@ -183,7 +183,7 @@ def test_strokes_are_refused_for_an_animation(site, half_blind):
     assert status["errors"][0].startswith("moving.gif: has several frames")
 
 
-def test_a_degradationd_picture_is_named_and_spares_the_others(site):
+def test_a_damaged_picture_is_named_and_spares_the_others(site):
     good, cut = site.upload(), site.upload(encoded()[:-900], "cut.png")
     status, answer = site.save(cut, good)
     assert [error.split(",")[0] for error in status["errors"]] == ["cut.png: is damaged"]

@@ -73,7 +73,9 @@ def settings_digest(options: ResolvedOptions, output: Output) -> str:
     }
     chosen["scale"] = options.factor
     chosen["model"] = options.upscalers("faithful").digest
-    chosen["estimator"] = digest(BUNDLED / "estimator.safetensors")
+    chosen["estimates"] = [
+        digest(BUNDLED / f"{name}.safetensors") for name in ("estimator", "classifier")
+    ]
     if isinstance(options.subject, tuple):
         chosen["subject"] = list(map(model_digest, options.subject))
     elif options.subject:

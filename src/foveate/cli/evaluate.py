@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from click import Choice, IntRange, argument, command, option
+from click import Choice, FloatRange, IntRange, argument, command, option
 from click import Path as ExistingPath
 
 from foveate.cli.console import ExitStatus, printable, say, showing_progress
@@ -49,6 +49,13 @@ Row = TypeVar("Row")
     help="How the originals are reduced.",
 )
 @option(
+    "--wear",
+    type=FloatRange(0, 1),
+    metavar="0-1",
+    help="Instead, blur, resize, add noise and compress at random, with this severity.",
+)
+@option("--dists", is_flag=True, help="Score DISTS too. Needs the train extra, and a download.")
+@option(
     "--truth",
     type=ExistingPath(exists=True, path_type=Path),
     metavar="FOLDER",
@@ -69,6 +76,8 @@ def evaluate(
     folder: str,
     reduction: str,
     jpeg: int | None,
+    wear: float | None,
+    dists: bool,
     truth: Path | None,
     as_json: bool,
     limit: float,
@@ -79,8 +88,11 @@ def evaluate(
     With --truth, score how well their subjects are found or matted.
     """
     options = Options(limits=Limits(limit), **settings)
-    if truth and (jpeg or options.scale or reduction != REDUCTIONS[0]):
+    reduced = jpeg or reduction != REDUCTIONS[0]
+    if truth and (reduced or options.scale or wear is not None or dists):
         raise OptionError("--truth scores pictures as they are, without -s, --jpeg or --reduction")
+    if reduced and wear is not None:
+        raise OptionError("--wear chooses its own reduction and compression")
     if (options.mask or options.trimap) and not truth:
         raise OptionError("--mask and --trimap are scored against true masks; give --truth")
     from foveate.batch.finding import pictures_in
@@ -93,7 +105,9 @@ def evaluate(
         paths = without_companions(paths)
         scored = _subjects(folder, paths, truth, resolve(options), as_json)
     else:
-        scored = _enlargements(folder, paths, reduction, jpeg, resolve(options), as_json)
+        scored = _enlargements(
+            folder, paths, reduction, jpeg, wear, resolve(options), as_json, dists
+        )
     return ExitStatus.DONE if scored == len(paths) else ExitStatus.FAILED
 
 
@@ -150,25 +164,38 @@ def _enlargements(
     paths: list[Path],
     reduction: str,
     jpeg: int | None,
+    wear: float | None,
     options: "ResolvedOptions",
     as_json: bool,
+    dists: bool,
 ) -> int:
     from foveate.degradation.synthesis import named_degrader
+    from foveate.degradation.wear import Wear
     from foveate.evaluation.protocol import make_pair, mean_scores, score_pair
     from foveate.pipeline.stages import warm_up
 
     scale = round(options.factor)
-    degrader = named_degrader(reduction, scale, jpeg)
+    degrader = named_degrader(reduction, scale, jpeg) if wear is None else Wear(scale, wear)
+
+    def scored(path: Path) -> dict[str, "Score"]:
+        seed = [paths.index(path), round(100 * (wear or 0))]
+        return score_pair(
+            make_pair(path, degrader, options.limits, seed), options, with_dists=dists
+        )
+
     warm_up(options)
-    rows = _score_each(
-        folder,
-        paths,
-        lambda path: score_pair(make_pair(path, degrader, options.limits), options),
-    )
+    rows = _score_each(folder, paths, scored)
     mean = mean_scores(list(rows.values()))
     if as_json:
         pictures = [{"name": name} | _plain(row) for name, row in rows.items()]
-        settings = {"scale": scale, "effort": options.effort, "reduction": reduction, "jpeg": jpeg}
+        settings = {
+            "scale": scale,
+            "effort": options.effort,
+            "reduction": reduction,
+            "jpeg": jpeg,
+            "wear": wear,
+            "style": options.style,
+        }
         print(json.dumps(settings | {"pictures": pictures, "mean": _plain(mean)}, indent=2))
     else:
         setting = options.effort if options.solver == "unrolled" else options.solver
@@ -180,7 +207,9 @@ def _plain(row: dict[str, "Score"]) -> dict[str, Any]:
     """JSON has no infinity, so the PSNR of a perfect result is null."""
     return {
         method: {
-            part: value if math.isfinite(value) else None for part, value in asdict(score).items()
+            part: value if math.isfinite(value) else None
+            for part, value in asdict(score).items()
+            if value is not None
         }
         for method, score in row.items()
     }
@@ -188,10 +217,15 @@ def _plain(row: dict[str, "Score"]) -> dict[str, Any]:
 
 def _print_table(rows: list[tuple[str, dict[str, "Score"]]], title: str) -> None:
     width = max(len(title), *(len(printable(name)) for name, _ in rows))
-    print(f"{'':{width}}" + "".join(f"{method:>26}" for method in rows[0][1]))
-    print(f"{title:{width}}" + f"{'PSNR':>10}{'SSIM':>8}{'seconds':>8}" * len(rows[0][1]))
+    dists = rows[0][1]["bicubic"].dists is not None
+    heading = f"{'PSNR':>10}{'SSIM':>8}" + f"{'DISTS':>8}" * dists + f"{'seconds':>8}"
+    print(f"{'':{width}}" + "".join(method.rjust(len(heading)) for method in rows[0][1]))
+    print(f"{title:{width}}" + heading * len(rows[0][1]))
     for name, row in rows:
         cells = (
-            f"{score.psnr:10.2f}{score.ssim:8.4f}{score.seconds:8.3f}" for score in row.values()
+            f"{score.psnr:10.2f}{score.ssim:8.4f}"
+            + f"{score.dists or 0:8.3f}" * dists
+            + f"{score.seconds:8.3f}"
+            for score in row.values()
         )
         print(f"{printable(name):{width}}" + "".join(cells))

@@ -39,55 +39,73 @@ class Readings(NamedTuple):
     log_quantiser: float
 
 
-def _layer(weights: np.ndarray, bias: np.ndarray, values: np.ndarray) -> np.ndarray:
+def dense(weights: np.ndarray, bias: np.ndarray, values: np.ndarray) -> np.ndarray:
     # einsum, since a matrix product would wake BLAS's threads and leave them spinning.
     return np.einsum("oi,i->o", weights, values) + bias
 
 
-def hidden_layer(three: np.ndarray, flat: int, model: EstimatorModel) -> np.ndarray:
-    """From each convolution's mean activations, on the detailed crops and on the last `flat`."""
+def activations(three: np.ndarray, flat: int, model: EstimatorModel) -> np.ndarray:
+    """The log of each convolution's mean output, on the detailed crops and on the last `flat`."""
     values, means = planes(three), []
     for filters, bias, stride in zip(model.filters, model.biases, STRIDES, strict=True):
         values = np.maximum(convolve(values, filters, bias, Workers(), stride=stride), 0)
         means.append(np.einsum("nyxc->nc", values) / values.shape[1] ** 2)
     logs = np.log(np.hstack(means) + FLOOR)
-    features = np.concatenate([logs[:-flat].mean(0), logs[-flat:].mean(0)])
-    return np.maximum(_layer(model.hidden, model.hidden_bias, features), 0)
+    return np.concatenate([logs[:-flat].mean(0), logs[-flat:].mean(0)])
 
 
-def estimate_from_crops(crops: np.ndarray, *, sharpness: bool = True) -> Degradation:
-    """From a picture's candidate crops. A tiny or flat picture counts as clean."""
-    if len(crops) < LEAST_CROPS or detail(crops).max() < LEAST_DETAIL:
-        return Degradation()
+def hidden_layer(activations: np.ndarray, model: EstimatorModel) -> np.ndarray:
+    return np.maximum(dense(model.hidden, model.hidden_bias, activations), 0)
+
+
+class Features(NamedTuple):
+    """What the estimator and the style classifier read."""
+
+    activations: np.ndarray
+    hidden: np.ndarray
+    spectral: np.ndarray
+    paper: float  # the share of the detailed crops that is white
+    grain: float  # the noise of the flattest crop, at most
+
+    @staticmethod
+    def of(crops: np.ndarray) -> "Features | None":
+        """From a picture's candidate crops. A tiny or flat picture has none."""
+        if len(crops) < LEAST_CROPS or detail(crops).max() < LEAST_DETAIL:
+            return None
+        model = bundled_estimator()
+        detailed = min(max(len(crops) // 4, 1), NETWORK_DETAILED)
+        flat = min(math.ceil(len(crops) / 10), NETWORK_FLAT)
+        crops = chosen(crops, min(len(crops), MOST_DETAILED), flat)
+        three = colours(crops)
+        logs, luma = activations(three[:, np.r_[:detailed, -flat:0]], flat, model), three[0, :-flat]
+        paper = float(np.mean(luma > 252.5))
+        return Features(
+            logs, hidden_layer(logs, model), spectral_features(luma), paper, grain(crops[-flat:])
+        )
+
+
+def estimate_degradation(features: Features) -> Degradation:
     model = bundled_estimator()
-    detailed = min(max(len(crops) // 4, 1), NETWORK_DETAILED)
-    flat = min(math.ceil(len(crops) / 10), NETWORK_FLAT)
-    crops = chosen(crops, min(len(crops), MOST_DETAILED), flat)
-    three = colours(crops)
-    hidden = hidden_layer(three[:, np.r_[:detailed, -flat:0]], flat, model)
-    readings = Readings(*_layer(model.output, model.output_bias, hidden).tolist())
+    readings = Readings(*dense(model.output, model.output_bias, features.hidden).tolist())
     quantiser = (
         math.exp(min(readings.log_quantiser, math.log(255))) if readings.compressed > SURE else 0
     )
     noise = math.exp(min(readings.log_noise, math.log(50))) if readings.noisy > SURE else 0
     # No more than the flattest crop has, allowing for what compression took from it.
-    noise = noise and min(noise, grain(crops[-flat:]) * (3 if quantiser else 1.1))
-    return Degradation(
-        round(quantiser, 1),
-        round(noise, 1) if noise >= LEAST_NOISE else 0,
-        _softening(three[0, :-flat], hidden, model) if sharpness else (0, 0),
-    )
+    noise = min(noise, features.grain * (3 if quantiser else 1.1))
+    noise = round(noise, 1) if noise >= LEAST_NOISE else 0
+    return Degradation(round(quantiser, 1), noise, _softening(features, model))
 
 
-def _softening(luma: np.ndarray, hidden: np.ndarray, model: EstimatorModel) -> tuple[float, float]:
-    head = np.maximum(
-        _layer(model.head, model.head_bias, np.concatenate([spectral_features(luma), hidden])), 0
-    )
-    a, b = _layer(model.softening, model.softening_bias, head).tolist()
+def _softening(features: Features, model: EstimatorModel) -> tuple[float, float]:
+    both = np.concatenate([features.spectral, features.hidden])
+    head = np.maximum(dense(model.head, model.head_bias, both), 0)
+    a, b = dense(model.softening, model.softening_bias, head).tolist()
     if not (A_RANGE[0] <= a <= A_RANGE[1] and B_RANGE[0] <= b <= B_RANGE[1]):
         return 0, 0
     if a > b:
         # On white paper the halos have been clipped away, and softening would only grey the ink.
-        paper = float(np.mean(luma > 252.5))
-        a, b = (value * float(np.interp(paper, (0.25, 0.5), (1, 0.25))) for value in (a, b))
+        a, b = (
+            value * float(np.interp(features.paper, (0.25, 0.5), (1, 0.25))) for value in (a, b)
+        )
     return (round(a, 2), round(b, 2)) if max(abs(a), abs(b)) >= LEAST_CORRECTION else (0, 0)

@@ -6,12 +6,16 @@ A positive `a` softens. `b` sets the middle frequencies apart from the highest, 
 halo, aliasing and a soft lens each affect them differently.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from foveate.compute.memory import LINE
 from foveate.compute.workers import Workers
 from foveate.degradation._prefilter import prefilter_rows
 from foveate.image._rows import as_bytes
+from foveate.image.geometry import Rectangle
+from foveate.image.layers import Layer, converted
 
 ROWS_PER_TASK = 256
 REACH = 2  # pixels
@@ -34,3 +38,12 @@ def prefiltered(
 
     workers.each(fill, range(0, height, ROWS_PER_TASK))
     return out
+
+
+def prefiltered_layer(source: Layer, softening: tuple[float, float]) -> Layer:
+    def render(area: Rectangle, workers: Workers) -> np.ndarray:
+        window = area.grown(REACH, source.size)
+        picture = prefiltered(source.render(window, workers.silent), softening, None, workers)
+        return converted(picture[area.relative_to(window).slices], source.dtype)
+
+    return replace(source, render=render)

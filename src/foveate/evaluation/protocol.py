@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from PIL import Image
 
 from foveate.compute.workers import Workers
 from foveate.degradation.synthesis import Degrader
-from foveate.errors import PictureError, naming
+from foveate.degradation.wear import Wear
+from foveate.errors import PictureError, naming, needing_torch
 from foveate.evaluation.scores import SSIM_WINDOW, psnr, ssim, studio_luma
 from foveate.image.compositing import on_white
 from foveate.image.geometry import Rectangle
@@ -20,6 +22,8 @@ from foveate.io.inputs import read_picture
 from foveate.io.limits import Limits
 from foveate.options import Options
 from foveate.pipeline.stages import make_plan
+
+Seed = int | list[int]
 
 
 @dataclass(frozen=True)
@@ -31,14 +35,14 @@ class Pair:
     quantiser: float = 0
 
     @staticmethod
-    def of(original: np.ndarray, degrader: Degrader) -> "Pair":
+    def of(original: np.ndarray, degrader: Degrader | Wear, seed: Seed = 0) -> "Pair":
         """The original is cropped to a multiple of the scale."""
         scale = degrader.scale
         height, width = (side // scale * scale for side in original.shape[:2])
         if min(width, height) - 2 * scale < SSIM_WINDOW:
             raise PictureError(f"is too small to score at x{scale}")
         original = original[:height, :width]
-        return Pair(original, *degrader.apply(original, np.random.default_rng(0)))
+        return Pair(original, *degrader.apply(original, np.random.default_rng(seed)))
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Score:
     psnr: float
     ssim: float
     seconds: float
+    dists: float | None = None
 
 
 def read_original(path: Path, limits: Limits, most_pixels: int | None = None) -> np.ndarray:
@@ -59,10 +64,12 @@ def read_original(path: Path, limits: Limits, most_pixels: int | None = None) ->
     ).copy()
 
 
-def make_pair(path: Path, degrader: Degrader, limits: Limits | None = None) -> Pair:
+def make_pair(
+    path: Path, degrader: Degrader | Wear, limits: Limits | None = None, seed: Seed = 0
+) -> Pair:
     original = read_original(path, limits or Limits())
     with naming(path):
-        return Pair.of(original, degrader)
+        return Pair.of(original, degrader, seed)
 
 
 def unestimated(options: Options) -> Options:
@@ -81,7 +88,7 @@ def luma_psnr(pair: Pair, result: np.ndarray) -> float:
     return psnr(studio_luma(result, border), studio_luma(pair.original, border))
 
 
-def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
+def score_pair(pair: Pair, options: Options, *, with_dists: bool = False) -> dict[str, Score]:
     """Foveate as it is set, Foveate with no estimates, and Pillow's bicubic enlargement."""
     scale, size = len(pair.original) // len(pair.reduced), pair.original.shape[1::-1]
     methods: dict[str, Callable[[], np.ndarray]] = {
@@ -97,10 +104,16 @@ def score_pair(pair: Pair, options: Options) -> dict[str, Score]:
         result = enlarge()
         seconds, estimate = time.perf_counter() - start, studio_luma(result, scale)
         scores[name] = Score(psnr(estimate, truth), ssim(estimate, truth), seconds)
+        if with_dists:
+            with needing_torch("--dists"):
+                from foveate.evaluation.dists import dists
+            scores[name] = replace(scores[name], dists=dists(result, pair.original))
     return scores
 
 
 def mean_scores(rows: list[dict[str, Score]]) -> dict[str, Score]:
-    return {
-        name: Score(*np.mean([astuple(row[name]) for row in rows], 0).tolist()) for name in rows[0]
-    }
+    def mean(method: str) -> Score:
+        columns = zip(*(astuple(row[method]) for row in rows), strict=True)
+        return Score(*(fmean(column) for column in columns if None not in column))
+
+    return {method: mean(method) for method in rows[0]}

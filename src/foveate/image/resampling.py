@@ -77,8 +77,9 @@ def taps(shape: Filter, source: int, target: int, start: int, stop: int) -> Taps
 def resample(picture: np.ndarray, across: Taps, down: Taps, workers: Workers) -> np.ndarray:
     """Filter a [height, width, channels] picture into one of its type.
 
-    Floats may have any range, and may overshoot it.
+    Floats become float32. They may have any range, and may overshoot it.
     """
+    picture = picture.astype(np.float32, copy=False) if picture.dtype.kind == "f" else picture
     source, channels = as_bytes(np.ascontiguousarray(picture)), picture.shape[2]
     out = np.empty((len(down.first), len(across.first), channels), picture.dtype)
     pitch = out.shape[1] * channels + LINE

@@ -95,7 +95,9 @@ def is_model_file(path: Path) -> bool:
 def _check_kind(metadata: dict[str, str], wanted: tuple[str, ...]) -> None:
     version, kind = metadata.get("format_version"), metadata.get("kind")
     if metadata.get("format") != "foveate":
-        raise ModelError("a safetensors file, but not a Foveate model")
+        raise ModelError(
+            "a safetensors file, but not a Foveate model; export other upscalers to ONNX"
+        )
     if version not in FORMAT_VERSIONS:
         known = " or ".join(FORMAT_VERSIONS)
         raise ModelError(f"its format version is {version!r}, not {known}; upgrade Foveate")

@@ -2,8 +2,10 @@
 
 from functools import cache
 
+import numpy as np
+
 from foveate.models.estimator import EstimatorModel
-from foveate.models.file import BUNDLED, read_arrays, read_model
+from foveate.models.file import BUNDLED, Arrays, read_arrays, read_model
 from foveate.models.unrolled import UnrolledModel
 
 BUNDLED_SCALES = (2, 3, 4)
@@ -28,3 +30,10 @@ def bundled_estimator() -> EstimatorModel:
     return EstimatorModel.from_arrays(
         read_arrays(BUNDLED / "estimator.safetensors", "estimator")[0]
     )
+
+
+@cache
+def bundled_classifier() -> Arrays:
+    """The weights of `foveate.degradation.classifier`."""
+    arrays = read_arrays(BUNDLED / "classifier.safetensors", "classifier")[0]
+    return {name: array.astype(np.float32) for name, array in arrays.items()}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foveate.compute.workers import Workers
+from foveate.compute.workers import ONE_THREAD, Workers
 from foveate.degradation.parameters import Degradation
 from foveate.effects.scene import Scene
 from foveate.image.geometry import Size
@@ -14,6 +14,8 @@ from foveate.pipeline.resolve import ResolvedOptions
 from foveate.upscalers.chain import Chain
 from foveate.upscalers.protocol import Upscaler, Weights, WorkMap
 from foveate.upscalers.weights import least_of, subject_weights, where_it_varies
+
+ROWS_PER_SCAN = 64
 
 
 def needs_solver(source: Size, size: Size, options: ResolvedOptions) -> bool:
@@ -48,11 +50,35 @@ def upscale_colour(
     """With no assessment, it is only resampled."""
     if assessment is None:
         return Upscaled(Chain([], size).enlarge(colour, Degradation(), None), [], None)
-    degradation, style = assessment
-    chain = Chain.of(options.upscalers(style), colour, size, Workers(options.cores))
+    degradation, choice = assessment.degradation, options.upscalers(assessment.style)
+    workers = Workers(options.cores)
+    if grey := _is_grey(colour):  # so that it cannot gain colour
+        colour = colour.mapped(lambda pixels: pixels[..., :1])
+    if choice.is_blind:  # only what the user has stated still acts
+        if options.denoise != "auto" and options.denoise:
+            denoiser = Chain.of(choice.faithful, colour, colour.size, workers)
+            colour = denoiser.enlarge(colour, Degradation(noise=degradation.noise), weights)
+        stated = options.sharpness != "auto"
+        degradation = Degradation(softening=degradation.softening if stated else (0, 0))
+    chain = Chain.of(choice, colour, size, workers)
     weights = least_of([weights, where_it_varies if colour.dtype == np.uint16 else None])
     work = chain.passes[0].work_map(colour, degradation, weights)
-    return Upscaled(chain.enlarge(colour, degradation, weights), chain.passes, work)
+    layer = chain.enlarge(colour, degradation, weights)
+    return Upscaled(layer.mapped(_as_rgb) if grey else layer, chain.passes, work)
+
+
+def _is_grey(colour: Layer) -> bool:
+    """Whether it has three equal channels. A picture in colour shows that in its first rows."""
+    strips = colour.size.rectangle.strips(ROWS_PER_SCAN) if colour.channels == 3 else []
+    pictures = (colour.render(strip, ONE_THREAD) for strip in strips)
+    return bool(strips) and all(
+        np.array_equal(p[..., 0], p[..., 1]) and np.array_equal(p[..., 1], p[..., 2])
+        for p in pictures
+    )
+
+
+def _as_rgb(grey: np.ndarray) -> np.ndarray:
+    return np.concatenate([grey] * 3, 2)
 
 
 def upscale_alpha(
@@ -60,6 +86,6 @@ def upscale_alpha(
 ) -> Layer:
     chain = Chain([], size)
     if assessment:
-        choice = options.upscalers(assessment.style).for_clean_input
+        choice = options.upscalers(assessment.style).faithful
         chain = Chain.of(choice, alpha, size, Workers(options.cores))
     return chain.enlarge(alpha, Degradation(), where_it_varies)

@@ -1,12 +1,39 @@
 """Text, line art and facades in perspective, which photographs have too little of."""
 
 import string
+from pathlib import Path
 from random import Random
 
+import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 CANVAS, SIDE = 1600, 640  # drawn large and reduced, for clean edges
+LETTERS = string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + ".,-" + " " * 22
+TYPEFACES = ("STIXGeneral", "STIXGeneralBol", "cmr10", "cmss10", "cmtt10")
+
+
+def page_of_text(seed: int) -> np.ndarray:
+    """A printed page or a form, mostly dark on white. Matplotlib supplies the typefaces."""
+    random = Random(seed)
+    paper = random.choice([255, 255, random.randint(200, 250)])
+    page, y = Image.new("RGB", (CANVAS, CANVAS), (paper, paper, paper - random.choice([0, 15]))), 0
+    draw, faces = ImageDraw.Draw(page), Path(matplotlib.get_data_path(), "fonts", "ttf")
+    while y < CANVAS:
+        size, ink = random.randint(18, 56), (random.randint(0, 70),) * 3
+        font = ImageFont.truetype(faces / f"{random.choice(TYPEFACES)}.ttf", size)
+        for _ in range(random.randint(1, 6)):
+            line = "".join(random.choices(LETTERS, k=random.choice([160, random.randint(5, 60)])))
+            line = line.upper() if random.random() < 0.3 else line
+            draw.text((random.choice([40, random.randint(0, CANVAS)]), y), line, ink, font)
+            y += round(size * 1.3)
+            if random.random() < 0.25:
+                draw.rectangle(
+                    (random.randint(0, 600), y, CANVAS, y + random.choice([0, 80])), None, ink, 3
+                )
+        y += random.choice([0, 40, 150])
+    page = page.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+    return np.asarray(page.point(lambda level: 255 * (level > 170)) if seed % 4 == 0 else page)
 
 
 def drawing(seed: int) -> np.ndarray:
@@ -31,10 +58,7 @@ def _colour(random: Random) -> tuple[int, ...]:
 
 
 def _text(draw: ImageDraw.ImageDraw, random: Random) -> None:
-    letters, y = (
-        string.ascii_lowercase * 3 + string.ascii_uppercase + string.digits + ".,-" + " " * 22,
-        0,
-    )
+    y = 0
     while y < CANVAS:
         size, bold = random.randint(24, 110), random.choice([0, 0, 1, 2])
         paper, ink = (
@@ -42,7 +66,7 @@ def _text(draw: ImageDraw.ImageDraw, random: Random) -> None:
         )
         draw.rectangle((0, y, CANVAS, CANVAS), fill=paper)
         for _ in range(random.randint(1, 4)):
-            line = "".join(random.choices(letters, k=140))
+            line = "".join(random.choices(LETTERS, k=140))
             draw.text((0, y), line, font=ImageFont.load_default(size), fill=ink, stroke_width=bold)
             y += round(size * 1.2)
 

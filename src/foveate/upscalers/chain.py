@@ -1,8 +1,6 @@
 """The passes of upscalers that take a layer to any size."""
 
 from dataclasses import dataclass
-from itertools import combinations_with_replacement, count
-from math import prod
 
 from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
@@ -11,15 +9,6 @@ from foveate.image.layers import Layer
 from foveate.image.resampling import BILINEAR, LANCZOS, Filter, resized
 from foveate.upscalers.choice import UpscalerChoice
 from foveate.upscalers.protocol import Upscaler, Weights
-
-
-def scales_for(factor: float, scales: tuple[int, ...]) -> list[int]:
-    """The fewest that together reach `factor`, with as little as possible left to reduce."""
-    for length in count(1):
-        chains = [c for c in combinations_with_replacement(scales, length) if prod(c) >= factor]
-        if chains:
-            break
-    return sorted(min(chains, key=prod), reverse=True)
 
 
 @dataclass(frozen=True)
@@ -33,8 +22,7 @@ class Chain:
     @staticmethod
     def of(choice: UpscalerChoice, source: Layer, size: Size, workers: Workers) -> "Chain":
         factor = max(size.width / source.size.width, size.height / source.size.height)
-        first, *rest = scales_for(factor, choice.scales)
-        passes = [choice.at(first), *map(choice.for_clean_input.at, rest)]
+        passes = choice.passes(factor)
         reduction = BILINEAR if choice.style == "pixel" else LANCZOS  # which would ring on it
         return Chain([each.for_picture(source, workers) for each in passes], size, reduction)
 

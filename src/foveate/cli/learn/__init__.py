@@ -8,17 +8,18 @@ from click.core import ParameterSource
 
 from foveate.cli.console import print_path, say, showing_progress
 from foveate.cli.learn.arguments import check_model_target, learning_flags, training_pictures
+from foveate.cli.learn.estimator import classifier, estimator
 from foveate.cli.learn.head import head
 from foveate.cli.learn.subject import subject
 from foveate.compute.workers import Workers, available_cores
-from foveate.errors import OptionError, OutputError, needing_torch
+from foveate.errors import OptionError, OutputError
 from foveate.options import SOLVERS, TOLERANCES
 
 MOST_UNROLLED_ATOMS = 512
 _FOR_BOTH, _FOR_EXACT = {"scale", "atoms", "seed"}, {"patch", "overlap", "patches", "regions"}
 
 
-@group(commands=[head, subject])
+@group(commands=[classifier, estimator, head, subject])
 def learn() -> None:
     """Fit a model to your own pictures."""
 
@@ -72,8 +73,17 @@ def learn() -> None:
     metavar="N",
     help="Scales the learning rate; 1 suits a start from nothing.  [default: by the start]",
 )
+@option(
+    "--teacher",
+    metavar="MODEL.onnx",
+    help="Imitate this upscaler on worn copies of the pictures. Needs --minutes.",
+)
 @option("--distil", is_flag=True, help="Imitate the starting model, which is quicker to learn.")
-@option("--general", is_flag=True, help="For all kinds of picture: vary them, and add drawings.")
+@option(
+    "--general",
+    is_flag=True,
+    help="For all kinds of picture: vary them, and add drawings and patterns.",
+)
 @option("--device", default="cpu", show_default=True, metavar="cpu|cuda", help="Where to train.")
 @option("--resume", is_flag=True, help="Continue a run that was stopped, from MODEL.checkpoint.")
 @option(
@@ -143,77 +153,32 @@ def _learn_unrolled(
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     from foveate.io.targets import check_not_an_input
     from foveate.models import save_model
-    from foveate.training.upscaler.learn import TrainingConfig, learn_upscaler
+    from foveate.training.restoration.learn import learn_from_teacher
+    from foveate.training.upscaler.config import TrainingConfig
+    from foveate.training.upscaler.learn import learn_upscaler
 
     config = TrainingConfig(**settings)
-    check_not_an_input(out, [config.start])
+    check_not_an_input(out, [config.start, config.teacher])
     if resume and not (config.minutes and checkpoint.exists()):
         raise OptionError(f"--resume needs --minutes, and {checkpoint}")
     if config.minutes and checkpoint.exists() and not resume:
         raise OutputError(f"{checkpoint} is left from a stopped run; use --resume, or delete it")
     with showing_progress("Learning") as progress:
-        learnt = learn_upscaler(paths, config, checkpoint, Workers(threads, progress))
+        learner = learn_from_teacher if config.teacher else learn_upscaler
+        learnt = learner(paths, config, checkpoint, Workers(threads, progress))
     save_model(learnt.model, out, overwrite=overwrite)
     if config.minutes:
         checkpoint.unlink(missing_ok=True)
     scores = f"{learnt.before:.2f} dB before, {learnt.after:.2f} dB after"
     say(f"Learnt from {learnt.trained_on} pictures. On {learnt.held_out} held out: {scores}.")
     say(
-        f"That is a gain of {learnt.after - learnt.before:.2f} dB."
+        "Those are PSNRs against the teacher's results; judge the model by eye."
+        if config.teacher
+        else f"That is a gain of {learnt.after - learnt.before:.2f} dB."
         if learnt.gained
         else "There is no gain, but it has the shape that was asked for."
         if config.reshapes
+        else "There is no gain on them, which imitating the starting model does not aim for."
+        if config.distil
         else "There is no gain, so the model that it started from is written unchanged."
     )
-
-
-@learn.command
-@argument("folder")
-@learning_flags
-@option(
-    "--examples",
-    type=IntRange(64),
-    default=60_000,
-    show_default=True,
-    metavar="N",
-    help="How many degraded pictures to make.",
-)
-@option(
-    "--epochs",
-    type=IntRange(1),
-    default=3,
-    show_default=True,
-    metavar="N",
-    help="Passes over them.",
-)
-def estimator(
-    folder: str,
-    out: Path,
-    seed: int,
-    threads: int | None,
-    overwrite: bool,
-    examples: int,
-    epochs: int,
-) -> None:
-    """Rebuild the degradation estimator from the originals in FOLDER. Needs the train extra."""
-    check_model_target(out, overwrite)
-    paths = training_pictures(folder)
-    with needing_torch("learning an estimator"):
-        from foveate.training.estimator.learn import learn_estimator
-    from foveate.models.file import write_arrays
-
-    with showing_progress("Learning") as progress:
-        workers = Workers(threads or available_cores(), progress)
-        arrays = learn_estimator(
-            paths, examples=examples, epochs=epochs, seed=seed, workers=workers
-        )
-    settings = {"examples": examples, "epochs": epochs, "seed": seed}
-    write_arrays(
-        out,
-        "estimator",
-        arrays,
-        settings,
-        f"pictures from the folder {Path(folder).resolve().name!r}",
-        overwrite=overwrite,
-    )
-    print_path(out)

@@ -50,7 +50,7 @@ def make_cases(
         return replace(found, degradation=Degradation()) if kind == Degrader(kind.scale) else found
 
     def case(kind: Degrader, random: np.random.Generator) -> Case:
-        original = _restyled(sources[kind.scale].draw(random), random)
+        original = restyled(sources[kind.scale].draw(random), random)
         top, left = random.integers(8, size=2) * (random.random() < 0.25)  # cropped afterwards
         crops = sampling.candidates(Layer.of(kind.apply(original, random)[0][top:, left:]))
         detailed = sampling.colours(sampling.chosen(crops, MOST_DETAILED, 0))[0]
@@ -63,7 +63,7 @@ def make_cases(
     return _each(case, [kinds[pick] for pick in picks], random, workers.part(0.3, 1))
 
 
-def _restyled(original: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def restyled(original: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """How crisp or grainy the scene was must not pass for how it was reduced."""
     image, style = Image.fromarray(original), random.random()
     if style < 0.45:

@@ -86,7 +86,10 @@ def learn_estimator(
     features = torch.cat(
         [torch.tensor(np.array([case.spectral_features for case in cases])), torch.cat(hidden)], 1
     )
-    return network.arrays() | _fit_head(features, labels, epochs, workers.part(0.9, 1))
+    passes = epochs * HEAD_PASSES
+    head = fit_perceptron(features, labels, (HEAD, 2), _decibels_lost, passes, workers.part(0.9, 1))
+    names = "head", "head_bias", "softening", "softening_bias"
+    return network.arrays() | dict(zip(names, head, strict=True))
 
 
 def _label(target: Target) -> list[float]:
@@ -159,24 +162,25 @@ def _fit_network(
     return network
 
 
-def _fit_head(
-    features: Tensor, labels: Tensor, epochs: int, workers: Workers
-) -> dict[str, np.ndarray]:
+def fit_perceptron(
+    features: Tensor,
+    labels: Tensor,
+    widths: tuple[int, int],
+    loss: Callable[[Tensor, Tensor], Tensor],
+    passes: int,
+    workers: Workers,
+) -> list[np.ndarray]:
+    """The weights and bias of a hidden layer, and then those of the output layer."""
     mean, spread = features.mean(0), features.std(0) + 0.01
     standard = (features - mean) / spread
-    first, last = nn.Linear(features.shape[1], HEAD), nn.Linear(HEAD, 2)
-    head = nn.Sequential(first, nn.ReLU(), nn.Dropout(0.1), last)
+    first, last = nn.Linear(features.shape[1], widths[0]), nn.Linear(*widths)
+    network = nn.Sequential(first, nn.ReLU(), nn.Dropout(0.1), last)
 
-    def loss() -> Tensor:
+    def batch_loss() -> Tensor:
         picks = torch.randint(len(features), (HEAD_BATCH,))
-        return _decibels_lost(head(standard[picks]), labels[picks])
+        return loss(network(standard[picks]), labels[picks])
 
-    _minimise(head, loss, epochs * HEAD_PASSES * len(features) // HEAD_BATCH + 1, 0.3, workers)
+    _minimise(network, batch_loss, passes * len(features) // HEAD_BATCH + 1, 0.3, workers)
     weights = first.weight / spread
-    tensors = {
-        "head": weights,
-        "head_bias": first.bias - weights @ mean,
-        "softening": last.weight,
-        "softening_bias": last.bias,
-    }
-    return {name: tensor.detach().numpy() for name, tensor in tensors.items()}
+    layers = weights, first.bias - weights @ mean, last.weight, last.bias
+    return [tensor.detach().numpy() for tensor in layers]

@@ -21,7 +21,7 @@ from foveate.models import UnrolledModel
 from foveate.models.file import read_arrays, write_arrays
 from foveate.training.muon import muon_direction
 from foveate.training.upscaler.autograd.function import WinogradListaModule
-from foveate.training.upscaler.examples import Examples
+from foveate.training.upscaler.examples import ExampleSource
 from foveate.training.upscaler.replay import ExampleDataset, Minibatch, ReplayBuffer
 from foveate.upscalers.lista.module import ListaModule
 
@@ -33,6 +33,8 @@ SECONDS_PER_CHECKPOINT = 60
 CHUNKS_IN_BUFFER = 64
 LEAST_SHARE = 4  # of a batch that is worth a thread
 
+Loss = Callable[[Tensor, Minibatch], Tensor]  # of the detail that the model gives, summed
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -40,6 +42,7 @@ class Schedule:
     batch: int
     rate_scale: float  # of both learning rates
     seed: int
+    reuse: int = 1  # more, if examples are slow to make
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,9 @@ class Checkpoint:
 
 
 class _Trainer:
-    def __init__(self, model: UnrolledModel, device: torch.device, shares: int) -> None:
+    def __init__(
+        self, model: UnrolledModel, device: torch.device, shares: int, loss: Loss | None = None
+    ) -> None:
         self.device, self.gpu, self.shares = device, device.type == "cuda", shares
         self.lista = (
             ListaModule(model, torch.bfloat16).to(device)
@@ -70,23 +75,21 @@ class _Trainer:
             fused=True,
             capturable=self.gpu,
         )
-        self.loss, self.steps, self.seconds = _loss, 0, 0.0
+        self.loss, self.steps, self.seconds = loss or _loss, 0, 0.0
         if self.gpu:  # one step compiles in seconds, and the whole model would take minutes
             self.lista.step = torch.compile(self.lista.step, dynamic=False)
-            self.loss = torch.compile(_loss, dynamic=False)
+            self.loss = loss or torch.compile(_loss, dynamic=False)
 
-    def _gradients(
-        self, x: Tensor, missing: Tensor, depth: Tensor, degradation: Tensor
-    ) -> tuple[Tensor, ...]:
-        loss = self.loss(self.lista(x, degradation, depth), missing)
+    def _gradients(self, batch: Minibatch) -> tuple[Tensor, ...]:
+        loss = self.loss(self.lista(batch.x, batch.degradation, batch.depth), batch)
         return torch.autograd.grad(loss, list(self.lista.parameters()), materialize_grads=True)
 
     def step(self, batch: Minibatch) -> None:
         """Nothing here waits for the device, so that it can be replayed as a CUDA graph."""
         own, *others = zip(*(part.tensor_split(self.shares) for part in batch), strict=True)
         with ThreadPoolExecutor(self.shares) as pool:
-            later = [pool.submit(self._gradients, *share) for share in others]
-            gradients = [self._gradients(*own), *(share.result() for share in later)]
+            later = [pool.submit(self._gradients, Minibatch(*share)) for share in others]
+            gradients = [self._gradients(Minibatch(*own)), *(share.result() for share in later)]
         for weight, first, *rest in zip(self.lista.parameters(), *gradients, strict=True):
             weight.grad = (sum(rest, first) / len(batch.x)).contiguous()
         with torch.no_grad():
@@ -129,10 +132,10 @@ class _Trainer:
             }
 
 
-def _loss(detail: Tensor, missing: Tensor) -> Tensor:
+def _loss(detail: Tensor, batch: Minibatch) -> Tensor:
     """A sum of each example's root mean square error, as a mean of PSNRs would have it."""
-    shuffled = functional.pixel_shuffle(detail.float(), missing.shape[2] // detail.shape[2])
-    error = shuffled - missing
+    scale = batch.missing.shape[2] // detail.shape[2]
+    error = functional.pixel_shuffle(detail.float(), scale) - batch.missing
     planes = (error.square().mean((2, 3)) + 1e-7).sqrt()
     planes = planes + ABSOLUTE_WEIGHT * error.abs().mean((2, 3))
     return (planes[:, 0] + CHROMA_WEIGHT * planes[:, 1:].sum(1)).sum()
@@ -153,23 +156,27 @@ def _as_graph(step: Callable[[], None]) -> Callable[[], None]:
 
 def descend(
     model: UnrolledModel,
-    examples: Examples,
+    examples: ExampleSource,
     schedule: Schedule,
     device: torch.device,
     checkpoint: Checkpoint,
     workers: Workers,
+    loss: Loss | None = None,
 ) -> tuple[UnrolledModel, int]:
-    """The model, and its steps. Continue from the checkpoint if any, and write it every minute."""
-    torch.set_num_threads(1)  # idle threads of its own would spin, beside those of the shares
+    """The model, and its steps. Continue from the checkpoint if any, and write it every minute.
+
+    Another `loss` than the squared error may learn too, so it sees each batch whole and in turn.
+    """
+    torch.set_num_threads(workers.threads if loss else 1)  # idle ones would spin beside the shares'
     shares = max(min(workers.threads, schedule.batch // LEAST_SHARE), 1)
-    trainer = _Trainer(model, device, 1 if device.type == "cuda" else shares)
+    trainer = _Trainer(model, device, 1 if device.type == "cuda" or loss else shares, loss)
     if checkpoint.path.exists():
         trainer.resume(checkpoint)
     torch.manual_seed(schedule.seed + trainer.steps)
     # Making an example takes a fair part of learning from it, so each is used several times. A GPU
     # needs every core to feed it even so.
-    batches, steps, feeders = (4, 32, workers.threads) if trainer.gpu else (1, 3, 0)
-    steps *= 3 if examples.teacher else 1  # a teacher makes examples slowly
+    batches, steps, feeders = (4, 32, workers.threads) if trainer.gpu and not loss else (1, 3, 0)
+    steps *= schedule.reuse
     source = ExampleDataset(
         examples, model, batches * schedule.batch, [schedule.seed, trainer.steps]
     )
@@ -181,7 +188,7 @@ def descend(
 
     if trainer.gpu:
         torch.cuda.set_device(buffer.count.device)
-    advance = _as_graph(step) if trainer.gpu else step
+    advance = _as_graph(step) if trainer.gpu and not loss else step
     start, saved = monotonic() - trainer.seconds, trainer.seconds
     while trainer.seconds < schedule.seconds:
         buffer.add(next(chunks))

@@ -1,7 +1,7 @@
 """Training examples: an original, and what the solver is given of it."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from foveate.degradation.prefilter import prefiltered
 from foveate.degradation.synthesis import Degrader
 from foveate.image.geometry import Size
 from foveate.image.layers import converted
+from foveate.image.resampling import BICUBIC, resize
 from foveate.models import UnrolledModel
 from foveate.training.crops import Crops
 from foveate.training.estimator.targets import random_degrader
+from foveate.training.graphics import graphic, one_pixel_pattern
 from foveate.upscalers.lista.solver import restore
 
 ESTIMATE_ERROR = 0.07  # in the pre-filter's `a`
@@ -24,6 +26,11 @@ class Example(NamedTuple):
     original: np.ndarray  # uint8
     degradation: Degradation
     tolerance: float
+    depth: np.ndarray | None = None  # of each block, if the tolerance is not to set it
+
+
+class ExampleSource(Protocol):
+    def draw(self, random: np.random.Generator) -> Example: ...
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class Examples:
     degraded_share: float
     tolerance: float | None = None  # at which the model will mostly be run, if that is known
     teacher: UnrolledModel | None = None  # whose results stand for the originals
+    graphics_share: float = 0
 
     def draw(self, random: np.random.Generator) -> Example:
         """Degraded ones keep the thresholds responsive; shallow ones keep early stopping good."""
@@ -40,12 +48,30 @@ class Examples:
         tolerance = 0.1 * 30 ** random.random() * (random.random() < 0.7)
         if self.tolerance is not None and random.random() < 0.8:
             tolerance = self.tolerance * random.lognormal(0, 0.3)
+        if self.graphics_share and random.random() < self.graphics_share:
+            return Example(*_graphic(original, self.scale, random), Degradation(), tolerance)
         small, degradation = converted(clean.apply(original, random)[0], np.float32), Degradation()
         if random.random() < self.degraded_share:
             small, degradation = _degraded(original, small, random)
         if self.teacher:
             original = _teacher_result(small, degradation, self.teacher)
         return Example(small, original, degradation, tolerance)
+
+
+def _graphic(
+    photo: np.ndarray, scale: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Small and large. Nothing lies behind a one-pixel pattern, so its target is bicubic's."""
+    original = graphic(len(photo), scale, random)
+    reduction = str(random.choice(["bicubic", "bicubic", "box", "box", "lanczos"]))
+    small = Degrader(scale, reduction=reduction).apply(original, random)[0].copy()
+    if random.random() < 0.15:
+        top, left = random.integers(len(small) // 2, size=2) * (random.random() < 0.6)
+        pattern = one_pixel_pattern(resize(photo, Size.of(small)), random)
+        small[top:, left:], original = pattern[top:, left:], original.copy()
+        part = np.s_[scale * top :, scale * left :]
+        original[part] = resize(small, Size.of(original), BICUBIC)[part]
+    return converted(small, np.float32), original
 
 
 def _teacher_result(

@@ -13,7 +13,7 @@ from foveate.models.arrays import CONDITIONS
 from foveate.models.exit_predictor import FEATURES, LAYERS, ExitPredictor
 from foveate.training.upscaler.autograd.function import WinogradListaModule
 from foveate.training.upscaler.descent import CHROMA_WEIGHT
-from foveate.training.upscaler.examples import Examples
+from foveate.training.upscaler.examples import ExampleSource
 from foveate.training.upscaler.replay import ExampleDataset, as_batch, turned
 from foveate.upscalers.lista.depth import BLOCK
 
@@ -54,7 +54,7 @@ class ExitNetwork(nn.Module):
 
 
 def with_exit_predictor(
-    model: UnrolledModel, exits: tuple[int, ...], examples: Examples, count: int, seed: int
+    model: UnrolledModel, exits: tuple[int, ...], examples: ExampleSource, count: int, seed: int
 ) -> UnrolledModel:
     """From `count` examples. The exits rise to the model's steps."""
     torch.manual_seed(seed)
@@ -92,7 +92,7 @@ def _errors(
     """
     depth = torch.zeros_like(x[:, :1, ::BLOCK, ::BLOCK], dtype=torch.int32)
     *early, deepest = (lista(x, degradation, depth + steps) * (steps >= 0) for steps in exits)
-    truth = functional.pixel_unshuffle(missing.float(), missing.shape[2] // x.shape[2])
+    truth = functional.pixel_unshuffle(missing[:, :3].float(), missing.shape[2] // x.shape[2])
 
     def error(detail: Tensor) -> Tensor:
         planes = (255 * (detail - deepest)).square().unflatten(1, (3, -1)).mean(2)

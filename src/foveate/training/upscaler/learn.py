@@ -13,56 +13,20 @@ from foveate.compute.workers import Workers
 from foveate.degradation.synthesis import Degrader
 from foveate.errors import OptionError, needing_torch
 from foveate.evaluation.protocol import Pair, enlarged, luma_psnr, unestimated
-from foveate.models import BUNDLED_SCALES, UnrolledModel, bundled_model, read_model
+from foveate.models import UnrolledModel
 from foveate.models.exit_predictor import FEATURES, SKIPPED
 from foveate.models.file import model_digest
-from foveate.options import TOLERANCES, Effort, Options
+from foveate.options import TOLERANCES, Options
 from foveate.training.crops import Crops
 from foveate.training.pictures import general_pool, middle, read_to_learn_and_test
 from foveate.training.upscaler import refit
+from foveate.training.upscaler.config import TrainingConfig, starting_model
 from foveate.training.upscaler.examples import Examples
-from foveate.training.upscaler.shaping import untrained_model, with_atoms, with_steps
+from foveate.training.upscaler.shaping import with_atoms, with_steps
 
 LEAST_GAIN = 0.01  # dB
 HELD_OUT_SIDE = 1200
-EXIT_EXAMPLES_PER_MINUTE, MOST_EXIT_EXAMPLES = 400, 4000  # examples
-
-
-@dataclass(frozen=True)
-class TrainingConfig:
-    """What to learn, and how. With no `minutes`, the decoder is refitted and nothing else."""
-
-    scale: int | None = None
-    minutes: float = 0
-    start: str | None = None  # a model file, "nothing", or None for the bundled model
-    atoms: int | None = None
-    steps: int | None = None
-    compute_budget: float | None = None
-    exits: tuple[int, ...] = ()  # the depths, short of all steps, to predict_errors the gain of
-    effort: Effort | None = None  # that the model is meant for; None for all of them
-    rate_scale: float | None = None  # of learning, as a share of the rate_scale from nothing
-    distil: bool = False  # learn the starting model's results, rather than the originals
-    general: bool = False  # for pictures of every kind, not for this kind alone
-    device: str = "cpu"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        Options(device=self.device, effort=self.effort or "balanced")
-        if self.atoms and self.atoms % 16:
-            raise OptionError(f"--atoms must be a multiple of 16, not {self.atoms}")
-        if self.distil and not (self.atoms or self.steps):
-            raise OptionError("--distil makes a smaller model, so it needs --atoms or --steps")
-        if not self.minutes and (self.reshapes or self.rate_scale or self.device != "cpu"):
-            raise OptionError(
-                "--start nothing, --atoms, --steps, --appetite, --exit, --pace and --device "
-                "need --minutes"
-            )
-
-    @property
-    def reshapes(self) -> bool:
-        return self.start == "nothing" or any(
-            (self.atoms, self.steps, self.compute_budget, self.exits)
-        )
+EXIT_EXAMPLES_PER_MINUTE, MOST_EXIT_EXAMPLES = 400, 4000
 
 
 @dataclass(frozen=True)
@@ -90,7 +54,7 @@ def learn_upscaler(
             from foveate.upscalers.lista.module import checked_device
         device = checked_device(config.device)
     random = np.random.default_rng(config.seed)
-    model = first = _starting_model(config, random)
+    model = first = starting_model(config, random)
     exits = _exits(config, model)
     pictures, held = read_to_learn_and_test(paths, refit.SIDE * model.scale)
     order = random.permutation(len(pictures))
@@ -98,14 +62,15 @@ def learn_upscaler(
         Pair.of(middle(pictures[i], HELD_OUT_SIDE), Degrader(model.scale)) for i in order[:held]
     ]
     pool = [pictures[i] for i in order[held:]]
-    aim = replace(config, minutes=1, device="cpu", start=model_digest(first))
-    run = hashlib.sha256(repr((aim, paths)).encode()).hexdigest()
     pool = general_pool(pool) if config.general else pool
 
     def examples(side: int, *, turned: bool) -> Examples:
         crops = Crops(pool, side * first.scale, turned=turned, recoloured=config.general)
         tolerance = TOLERANCES[config.effort] if config.effort else None
-        return Examples(crops, first.scale, 0.2 if config.general else 0.1, tolerance)
+        if not config.general:
+            return Examples(crops, first.scale, 0.1, tolerance)
+        graphics = 0.4 if config.distil and not config.reshapes else 0.1
+        return Examples(crops, first.scale, 0.2, tolerance, graphics_share=graphics)
 
     before, steps = _score(first, pairs, config, workers), 0
     afresh = config.general or config.reshapes
@@ -124,30 +89,45 @@ def learn_upscaler(
         seconds = max(60 * config.minutes - (monotonic() - began), 30 * config.minutes)
         alike = first.decoder.any() and model.settings() == first.settings()
         rate_scale = 2 if config.distil else 1 if not alike else 0.35 if afresh else 0.5
-        schedule = descent.Schedule(seconds, batch, config.rate_scale or rate_scale, config.seed)
-        model, steps = descent.descend(
-            model, training_examples, schedule, device, descent.Checkpoint(checkpoint, run), workers
+        reuse = 3 if config.distil and first.atoms > model.atoms else 1
+        schedule = descent.Schedule(
+            seconds, batch, config.rate_scale or rate_scale, config.seed, reuse
         )
-    origin = f"{len(pictures) - held} pictures from the folder {paths[0].resolve().parent.name!r}"
-    origin += f", for {steps:,} steps" * bool(steps)
-    model = replace(model, training="; before that, ".join(filter(None, [origin, first.training])))
+        model, steps = descent.descend(
+            model,
+            training_examples,
+            schedule,
+            device,
+            descent.Checkpoint(checkpoint, run_name(config, first, paths)),
+            workers,
+        )
+    model = with_origin(model, first, len(pictures) - held, paths, steps)
     after = _score(model, pairs, config, workers)
     learnt = Learnt(model, len(pictures) - held, held, before, after)
-    return learnt if learnt.gained or config.reshapes else replace(learnt, model=first)
+    return (
+        learnt
+        if learnt.gained or config.reshapes or config.distil
+        else replace(learnt, model=first)
+    )
 
 
-def _starting_model(config: TrainingConfig, random: np.random.Generator) -> UnrolledModel:
-    if config.start is None:
-        if (config.scale or 2) not in BUNDLED_SCALES:
-            raise OptionError("only x2, x3 and x4 are bundled; for another scale, give --start")
-        return bundled_model(config.scale or 2, config.effort or "balanced")
-    if config.start == "nothing":
-        return untrained_model(config.scale or 2, config.atoms or 48, config.steps or 16, random)
-    model = read_model(config.start, UnrolledModel)
-    if config.scale in (None, model.scale):
-        return model
-    decoder = np.zeros((3 * (config.scale or 2) ** 2, model.atoms, 3, 3))
-    return replace(model, decoder=decoder, exit_predictor=None)
+def run_name(config: TrainingConfig, first: UnrolledModel, paths: list[Path]) -> str:
+    """Equal for runs that may resume each other's checkpoints."""
+    aim = replace(config, minutes=1, device="cpu", start=model_digest(first))
+    return hashlib.sha256(repr((aim, paths)).encode()).hexdigest()
+
+
+def with_origin(
+    model: UnrolledModel,
+    first: UnrolledModel,
+    count: int,
+    paths: list[Path],
+    steps: int,
+    how: str = "",
+) -> UnrolledModel:
+    origin = f"{how}{count} pictures from the folder {paths[0].resolve().parent.name!r}"
+    origin += f", for {steps:,} steps" * bool(steps)
+    return replace(model, training="; before that, ".join(filter(None, [origin, first.training])))
 
 
 def _exits(config: TrainingConfig, start: UnrolledModel) -> tuple[int, ...]:

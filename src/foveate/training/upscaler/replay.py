@@ -10,14 +10,14 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from foveate.compute.workers import Workers
 from foveate.models import UnrolledModel
-from foveate.training.upscaler.examples import Examples
+from foveate.training.upscaler.examples import ExampleSource
 from foveate.upscalers.lista.depth import block_depth
 from foveate.upscalers.lista.module import bicubic, to_ycbcr
 
 
 class Minibatch(NamedTuple):
     x: Tensor  # [examples, 3, side, side] of YCbCr
-    missing: Tensor  # the original, less the bicubic enlargement of x
+    missing: Tensor  # each target, less the bicubic enlargement of x
     depth: Tensor  # [examples, 1, rows, columns]
     degradation: Tensor
 
@@ -26,13 +26,14 @@ class ExampleDataset(IterableDataset):
     """Endless new examples, `size` at a time, for `ReplayBuffer.add`."""
 
     def __init__(
-        self, examples: Examples, model: UnrolledModel, size: int, seed: list[int]
+        self, examples: ExampleSource, model: UnrolledModel, size: int, seed: list[int]
     ) -> None:
         self.examples, self.model, self.size, self.seed = examples, model, size, seed
 
     def _row(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
-        small, original, degradation, tolerance = self.examples.draw(random)
-        depth = block_depth(small, self.model, tolerance, degradation, Workers())
+        small, original, degradation, tolerance, depth = self.examples.draw(random)
+        if depth is None:
+            depth = block_depth(small, self.model, tolerance, degradation, Workers())
         return small, original, depth, degradation.vector
 
     def __iter__(self) -> Iterator[list[Tensor]]:
@@ -46,7 +47,8 @@ class ExampleDataset(IterableDataset):
 def as_batch(chunk: list[Tensor], device: torch.device) -> Minibatch:
     small, original, depth, degradation = (part.to(device) for part in chunk)
     x = to_ycbcr(small).contiguous()
-    missing = to_ycbcr(original / 255) - bicubic(x, original.shape[1] // small.shape[1])
+    plain = bicubic(x, original.shape[1] // small.shape[1])
+    missing = torch.cat([to_ycbcr(target / 255) - plain for target in original.split(3, 3)], 1)
     return Minibatch(x, missing.half(), depth[:, None], degradation)
 
 

@@ -2,21 +2,27 @@
 
 import numpy as np
 
-from foveate.compute.jit import kernel
-from foveate.compute.lanes import address
+from foveate.compute.jit import inlined, kernel
+from foveate.compute.lanes import Pointer, address
 from foveate.image._rows import read_luma
+
+
+@inlined
+def _four(values: Pointer, at: int) -> float:
+    return values[at] + values[at + 1] + values[at + 2] + values[at + 3]
 
 
 @kernel
 def sum_detail(picture: np.ndarray, first: int, sums: np.ndarray, rows: np.ndarray) -> None:
     """Add (luma - its 3x3 mean)^2 to cells of 4x4 pixels that are centred on the blocks' corners.
 
-    `sums` holds the rows of cells from `first` on. `rows` is float32 scratch, [5, 3 (width + 2)]
-    for the width in whole blocks.
+    `sums` is [rows of cells from `first` on, 2, columns]. Its second sum is of the squared
+    differences between pixels two apart. `rows` is float32 scratch, [6, 3 (width + 2)] for the
+    width in whole blocks.
     """
-    height, width = (picture.shape[0] + 3) // 4 * 4, 4 * (sums.shape[1] - 1)
+    height, width = (picture.shape[0] + 3) // 4 * 4, 4 * (sums.shape[2] - 1)
     top, bottom = max(4 * first - 2, 0), min(4 * (first + len(sums)) - 2, height)
-    pixels, squares = address(rows[3]), address(rows[4])
+    pixels, squares, strides = address(rows[3]), address(rows[4]), address(rows[5])
     for y in range(top - 1, bottom + 1):
         above, level, below = (
             address(rows[(y + 1) % 3]),
@@ -31,11 +37,13 @@ def sum_detail(picture: np.ndarray, first: int, sums: np.ndarray, rows: np.ndarr
                 across = (level[x] - level[x + 1]) + (level[x + 2] - level[x + 1])
                 excess = pixels[x] + pixels[x + 1] + pixels[x + 2] + np.float32(3) * across
                 squares[x + 2] = excess * excess
-            cells = address(sums[(y + 1) // 4 - first])
-            for i in range(sums.shape[1]):
-                cells[i] += (
-                    squares[4 * i] + squares[4 * i + 1] + squares[4 * i + 2] + squares[4 * i + 3]
-                ) / 81
+            for x in range(width):
+                along, down = level[x] - level[x + 2], above[x + 1] - below[x + 1]
+                strides[x + 2] = along * along + down * down
+            cells = sums[(y + 1) // 4 - first]
+            for i in range(sums.shape[2]):
+                cells[0, i] += _four(squares, 4 * i) / 81
+                cells[1, i] += _four(strides, 4 * i)
 
 
 @kernel

@@ -7,9 +7,8 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
-from foveate.degradation.prefilter import REACH, prefiltered
-from foveate.image.geometry import Rectangle
-from foveate.image.layers import Layer, converted
+from foveate.degradation.prefilter import prefiltered_layer
+from foveate.image.layers import Layer
 from foveate.models.dictionaries import DictionaryModel, Region
 from foveate.models.file import model_digest
 from foveate.upscalers.protocol import Weights, WorkMap
@@ -39,14 +38,8 @@ class ScsrUpscaler:
         self, source: Layer, degradation: Degradation, weights: Weights | None = None
     ) -> Layer:
         """Of the degradation, only the sharpness is corrected."""
-
-        def render(area: Rectangle, workers: Workers) -> np.ndarray:
-            window = area.grown(REACH, source.size)
-            picture = source.render(window, workers.silent)
-            picture = prefiltered(picture, degradation.softening, None, workers)
-            return converted(picture[area.relative_to(window).slices], source.dtype)
-
-        return restored(replace(source, render=render), self.model, weights, self.regions)
+        sharpened = prefiltered_layer(source, degradation.softening)
+        return restored(sharpened, self.model, weights, self.regions)
 
     def work_map(
         self, source: Layer, degradation: Degradation, weights: Weights | None

@@ -1,0 +1,1 @@
+"""Distilling another upscaler into ours, on worn pictures."""

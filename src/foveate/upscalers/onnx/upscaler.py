@@ -1,0 +1,148 @@
+"""An ONNX model as an upscaler of layers.
+
+It runs on overlapping tiles of a grid that depends on the picture alone, so rectangles, strips and
+threads all give the same pixels. Neighbouring tiles are cross-faded, which hides any seam.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise, product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from foveate.compute.workers import ONE_THREAD, Workers
+from foveate.degradation.parameters import Degradation
+from foveate.degradation.prefilter import prefiltered_layer
+from foveate.image.blending import blend
+from foveate.image.colour import luma_of
+from foveate.image.geometry import Rectangle, Size
+from foveate.image.layers import Layer, converted
+from foveate.image.resampling import BICUBIC, resize
+from foveate.upscalers.onnx.model import OnnxModel
+from foveate.upscalers.protocol import Weights
+
+# Input pixels along a tile. Smaller ones follow a subject more closely, but overlap more.
+TILE, SUBJECT_TILE = 224, 112
+KEPT_BYTES = 96 << 20  # of finished tiles, for the next strip or rectangle
+
+
+class Span(NamedTuple):
+    """A tile's own pixels along one axis, and the wider window that the model is shown."""
+
+    start: int
+    stop: int
+    window_start: int
+    window_stop: int
+
+
+@dataclass(frozen=True)
+class OnnxUpscaler:
+    model: OnnxModel
+
+    @property
+    def scale(self) -> int:
+        return self.model.scale
+
+    @property
+    def digest(self) -> str:
+        return self.model.digest
+
+    def for_picture(self, source: Layer, workers: Workers) -> Self:
+        return self
+
+    def work_map(self, source: Layer, degradation: Degradation, weights: Weights | None) -> None:
+        return None
+
+    def enlarge(
+        self, source: Layer, degradation: Degradation, weights: Weights | None = None
+    ) -> Layer:
+        """Of the degradation, only the sharpness is corrected; the rest is the model's affair."""
+        source, scale = prefiltered_layer(source, degradation.softening), self.scale
+        tile = max(SUBJECT_TILE if weights else TILE, 8 * self.model.halo)
+        widest = self.model.fixed or Size(tile, tile).scaled(1 + 2 * self.model.halo / tile)
+        columns, rows = map(self._spans, source.size, widest)
+        tile_bytes = (
+            widest.width * widest.height * scale**2 * source.channels * source.dtype.itemsize
+        )
+
+        @lru_cache(KEPT_BYTES // tile_bytes + 1)
+        def enlarged(window: Rectangle) -> np.ndarray:
+            picture = source.render(window, ONE_THREAD)
+            return self._tile(picture, weights(picture, window, source.size) if weights else None)
+
+        def render(area: Rectangle, workers: Workers) -> np.ndarray:
+            out = np.empty((*area.size[::-1], source.channels), source.dtype)
+            across = [s for s in columns if self._shows(s, area.left, area.right)]
+            down = [s for s in rows if self._shows(s, area.top, area.bottom)]
+            tiles = list(product(down, across))
+            for first in range(0, len(tiles), 4 * workers.threads):
+                workers.report(first / len(tiles))
+                some = tiles[first : first + 4 * workers.threads]
+                windows = [Rectangle(x[2], y[2], x[3], y[3]) for y, x in some]
+                with ThreadPoolExecutor(workers.threads) as pool:
+                    for (y, x), result in zip(some, pool.map(enlarged, windows), strict=True):
+                        self._paste(result, x, y, out, area)
+            return out
+
+        return replace(source, size=source.size.times(scale), render=render)
+
+    def _spans(self, length: int, widest: int) -> list[Span]:
+        """Of nearly equal tiles. Windows start on the model's multiple, as the picture does."""
+        if length <= widest:
+            return [Span(0, length, 0, length)]
+        halo, unit = self.model.halo, self.model.multiple
+        count = -(-length // (widest - 2 * halo))
+        spans = []
+        for start, stop in pairwise(length * i // count for i in range(count + 1)):
+            first, last = max(start - halo, 0) // unit * unit, -(-(stop + halo) // unit) * unit
+            if self.model.fixed:
+                first = min(max(start - halo, 0), length - widest)
+                last = first + widest
+            spans.append(Span(start, stop, first, min(last, length)))
+        return spans
+
+    def _shows(self, span: Span, start: int, stop: int) -> bool:
+        """Whether a tile bears on these pixels of the result."""
+        fade = self.model.halo // 2
+        return (span.start - fade) * self.scale < stop and (span.stop + fade) * self.scale > start
+
+    def _paste(self, tile: np.ndarray, x: Span, y: Span, out: np.ndarray, area: Rectangle) -> None:
+        """Fade it in along its left and top, over the tiles that were pasted before it."""
+        scale, fade = self.scale, self.model.halo // 2
+        window = Rectangle(x[2], y[2], x[3], y[3]).times(scale)
+        own = Rectangle(x.start - fade, y.start - fade, x.stop + fade, y.stop + fade).times(scale)
+        part = own.relative_to(area).grown(0, area.size).moved(area.left, area.top)
+        across, down = (
+            ((np.arange(start, stop) + 0.5 - origin) / (2 * fade * scale) + (span.start == 0)).clip(
+                0, 1
+            )
+            for span, origin, start, stop in zip((x, y), own[:2], part[:2], part[2:], strict=True)
+        )
+        new, old = tile[part.relative_to(window).slices], out[part.relative_to(area).slices]
+        left, top = np.count_nonzero(across < 1), np.count_nonzero(down < 1)
+        old[top:, left:] = new[top:, left:]
+        for rows, columns in np.s_[:top, :], np.s_[top:, :left]:
+            if (share := np.outer(down[rows], across[columns]).astype(np.float32)).size:
+                old[rows, columns] = blend(
+                    new[rows, columns], share[..., None], old[rows, columns], ONE_THREAD
+                )
+
+    def _tile(self, picture: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+        size = Size.of(picture).times(self.scale)
+        if weight is not None and not weight.any():
+            return resize(picture, size, BICUBIC)
+        floats, deep = converted(picture, np.float32), picture.dtype != np.uint8
+        if picture.shape[2] == self.model.channels:
+            result = self.model.run(floats, deep=deep)
+        elif self.model.channels == 3:
+            result = luma_of(self.model.run(floats.repeat(3, 2), deep=deep))
+        else:  # a grey model restores the luma, and bicubic the colour
+            plain = resize(floats, size, BICUBIC)
+            result = plain + (self.model.run(luma_of(floats), deep=deep) - luma_of(plain))
+        result = converted(result, picture.dtype)
+        if weight is None or weight.min() == 255:
+            return np.ascontiguousarray(result)
+        share = resize(weight[..., None], size)
+        return blend(result, share, resize(picture, size, BICUBIC), ONE_THREAD)
