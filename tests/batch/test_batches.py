@@ -221,3 +221,52 @@ def test_an_edited_result_among_the_inputs_is_an_original():
     edited = saved(Path("in/a_x2.png"), photo(7, 7))
     assert batch(out=None, overwrite=True) == {"in/a.png": "left alone", "in/a_x2.png": "skipped"}
     assert pixels(edited).shape == (7, 7, 3)
+
+
+def test_a_run_finds_what_another_has_made_since_it_was_planned():
+    put("in/a.png", "in/b.png")
+    late = planned()
+    batch()
+    assert [outcome.status for outcome in run_batch(late)] == ["up to date"] * 2
+
+
+def test_a_run_that_is_overtaken_in_mid_write_loses_nothing():
+    put("in/a.png")
+    others = []
+
+    def overtake(*_):
+        if not others:
+            others.append(batch())
+
+    assert [outcome.status for outcome in run_batch(planned(), overtake)] == ["up to date"]
+    assert (others, results()) == ([{"in/a.png": "made"}], ["a_x2.png"])
+    assert batch() == {"in/a.png": "up to date"}
+
+
+def test_a_run_that_is_stopped_leaves_the_draft_of_one_that_goes_on():
+    put("in/a.png")
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    def disturb(_, share):
+        if not results()[0].endswith(".png"):
+            with pytest.raises(KeyboardInterrupt):
+                list(run_batch(planned(), stop))
+
+    assert [outcome.status for outcome in run_batch(planned(), disturb)] == ["made"]
+    assert results() == ["a_x2.png"]
+
+
+def test_a_record_of_version_0_3_still_says_which_results_are_ours():
+    put("in/a.png")
+    Path("out").mkdir()
+    Path("out/a_x2.png").write_bytes(b"an earlier result")
+    Path("out", RECORD_NAME).write_text(
+        '{"result": "a_x2.png", "source": "../in/a.png", "settings": "5f1c0a7be3d94c21", '
+        '"source_stamp": [812, 1767225600000000000], "source_digest": '
+        '"0b7e4c1d9a2f48e6b3c5d7f9012468ac", "result_stamp": [17, 1767225601000000000], '
+        '"result_digest": "aae15add7d1688e7360a02fbb1284b0e"}\n'
+    )
+    assert batch() == {"in/a.png": "made"}
+    assert pixels("out/a_x2.png").shape == (32, 40, 3)

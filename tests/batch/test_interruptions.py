@@ -78,8 +78,19 @@ def test_ctrl_c_leaves_whole_results_and_no_draft(job, tmp_path, number):
     assert contents(out).items() < expected.items()
 
 
-def test_a_cluster_finishes_the_batch_though_a_worker_is_killed(job, tmp_path):
-    (source, expected), out, contact = job, tmp_path / "out", tmp_path / "scheduler.json"
+def test_two_runs_on_one_folder_both_finish_it(job, tmp_path):
+    (source, expected), out = job, tmp_path / "out"
+    with started(source, out, 1) as process:
+        second = run("upscale", source, "-o", out)
+        said = process.stderr.read()
+    assert (process.returncode, second.returncode) == (0, 0), said + second.stderr
+    assert contents(out) == expected
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """Its address, and the processes of its scheduler and two workers."""
+    contact = tmp_path / "scheduler.json"
     shared = [
         "--host",
         "127.0.0.1",
@@ -106,13 +117,27 @@ def test_a_cluster_finishes_the_batch_though_a_worker_is_killed(job, tmp_path):
         with Client(scheduler_file=contact, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             address = client.scheduler.address
-        with started(source, out, 3, "--scheduler", address) as process:
-            processes[1].kill()
-            assert len(list(out.glob("*_x2.*"))) < len(expected)
-            said = process.stderr.read()
-        assert process.returncode == 0, said
-        assert contents(out) == expected
+        yield address, processes
     finally:
         for other in processes:
             other.kill()
             other.wait()
+
+
+def test_a_cluster_finishes_the_batch_though_a_worker_is_killed(job, cluster, tmp_path):
+    (source, expected), (address, processes), out = job, cluster, tmp_path / "out"
+    with started(source, out, 3, "--scheduler", address) as process:
+        processes[1].kill()
+        assert len(list(out.glob("*_x2.*"))) < len(expected)
+        said = process.stderr.read()
+    assert process.returncode == 0, said
+    assert contents(out) == expected
+
+
+def test_a_lost_scheduler_is_named_once(job, cluster, tmp_path):
+    address, processes = cluster
+    with started(job[0], tmp_path / "out", 1, "--scheduler", address) as process:
+        processes[0].kill()
+        said = process.stderr.read()
+    assert (process.returncode, "Error" in said, "failed" in said) == (1, False, False), said
+    assert said.splitlines()[-1].startswith(f"foveate: the scheduler at {address} was lost")

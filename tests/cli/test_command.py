@@ -90,6 +90,19 @@ def test_standard_input_goes_to_standard_output(tmp_path):
     assert (cut.returncode, cut.stdout, files_in(tmp_path)) == (1, b"", ["a.jpg"])
 
 
+def test_several_pictures_on_standard_input_are_refused(tmp_path):
+    done = run("upscale", "-", input=saved(tmp_path / "a.png").read_bytes() * 3, text=False)
+    assert (done.returncode, done.stdout, b"several pictures" in done.stderr) == (1, b"", True)
+
+
+@pytest.mark.parametrize("module", ["click", "numpy"])
+@pytest.mark.parametrize("disguise", ["interruption", "ImportError() from interruption"])
+def test_ctrl_c_while_the_command_loads_is_quiet(tmp_path, module, disguise):
+    (tmp_path / f"{module}.py").write_text(f"interruption = KeyboardInterrupt()\nraise {disguise}")
+    done = run("upscale", "a.png", cwd=tmp_path)  # the stand-in is found first
+    assert (done.returncode, done.stderr.strip()) == (130, "")
+
+
 @posix
 def test_any_name_is_logged_as_text_on_an_ascii_console(tmp_path):
     names = ["写真 ä.png", "[bold]\x1b[2J\n.png"] + [os.fsdecode(b"caf\xe9.png")] * (
@@ -152,7 +165,8 @@ def test_a_full_disk_leaves_no_partial_file(tmp_path, format, height):
         timeout=100,
     )
     assert (done.returncode, done.stderr.count("\n"), files_in(tmp_path)) == (1, 1, ["a.png"])
-    assert "cannot be written" in done.stderr
+    assert "a_x2." in done.stderr
+    assert "cannot be written (File too large)" in done.stderr
 
 
 @pytest.mark.parametrize("terminal", [False, True])

@@ -87,3 +87,12 @@ def test_a_jpeg_with_a_second_picture_is_one_photo(tmp_path):
     result = foveate.upscale_file(animation(tmp_path / "a.jpg", format="MPO", quality=95))
     assert result.read_bytes().count(b"\xff\xd8\xff") == 1
     assert psnr(pixels(result), foveate.upscale(FRAMES[0])) > 30
+
+
+@pytest.mark.parametrize(("loop", "plays"), [({}, 1), ({"loop": 2}, 3), ({"loop": 0}, 0)])
+def test_an_avif_plays_as_often_as_its_source_and_back(tmp_path, loop, plays):
+    avif = foveate.upscale_file(animation(tmp_path / "a.gif", **loop), format="avif")
+    data = avif.read_bytes()
+    assert data[data.index(b"elst") + 7] == (plays != 1)  # whether the edit list repeats
+    assert [duration for _, duration in played(avif)] == DURATIONS
+    assert Image.open(foveate.upscale_file(avif, format="webp")).info["loop"] == plays

@@ -1,14 +1,17 @@
 import io
 import struct
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import pyvips
+import tifffile
 from PIL import Image, IptcImagePlugin
 from PIL.PngImagePlugin import PngInfo
 from samples import UNESTIMATED, disc, photo, saved
 
 import foveate
+from foveate.io.encoders import tiff
 
 SUFFIXES = ["jpg", "png", "webp", "tif", "avif"]
 XMP = (
@@ -37,6 +40,8 @@ def camera(tmp_path):
     exif[0x8769] = {
         36867: "2026:05:04 03:02:00",
         33434: 1 / 250,
+        36881: "+02:00",
+        42036: "Lens 50",
         40962: 48,
         40963: 40,
         42033: "SERIAL-77",
@@ -62,14 +67,16 @@ def test_date_camera_and_copyright_are_kept_and_the_print_size_holds(camera, suf
     path = foveate.upscale_file(camera, camera.with_name(f"b.{suffix}"))
     result = Image.open(path)
     exif = result.getexif()
-    details = exif if suffix == "tif" else exif.get_ifd(0x8769)
+    details = exif.get_ifd(0x8769)
     assert (exif[271], exif[272], exif[306]) == ("Maker", "Model 1", "2026:05:04 03:02:01")
     assert exif[33432].encode("latin-1") == CREDIT
     assert (details[36867], float(details[33434])) == ("2026:05:04 03:02:00", 1 / 250)
     assert float(exif[282]) == pytest.approx(600, abs=0.1)
     assert result.info.get("dpi", (600, 600)) == pytest.approx((600, 600), abs=0.1)
-    if suffix != "tif":
-        assert (details[40962], details[40963], exif.get_ifd(0x8825)[1]) == (96, 80, "N")
+    assert (details[40962], details[40963], exif.get_ifd(0x8825)[1]) == (96, 80, "N")
+    assert (details[36881], details[42036]) == ("+02:00", "Lens 50")
+    if suffix == "tif":
+        assert exif[36867] == details[36867]
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -192,3 +199,97 @@ def test_exif_that_a_png_holds_as_hex_text_is_read(tmp_path):
     )
     result = Image.open(foveate.upscale_file(saved(tmp_path / "a.png", pnginfo=chunks)))
     assert (result.size, result.getexif()[271]) == ((80, 96), "Maker")
+
+
+def with_segment(path, marker, body):
+    data = path.read_bytes()
+    path.write_bytes(data[:2] + struct.pack(">BBH", 255, marker, len(body) + 2) + body + data[2:])
+    return path
+
+
+def with_iptc(path, datasets):
+    records = b"".join(struct.pack(">3BH", 28, 2, key, len(text)) + text for key, text in datasets)
+    head = b"Photoshop 3.0\x008BIM\x04\x04\0\0" + struct.pack(">I", len(records))
+    return with_segment(path, 0xED, head + records)
+
+
+def xmp_texts(path, name):
+    tree = ElementTree.fromstring(Image.open(path).info["xmp"])
+    return [text for node in tree.iterfind(f".//{{*}}{name}") for text in node.itertext()]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_cut_out_keeps_the_credit_in_xmp_and_nothing_around_it(tmp_path, suffix, caplog):
+    xmp = (
+        b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><!-- secret -->'
+        b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        b'<rdf:Description xmlns:d="http://purl.org/dc/elements/1.1/" d:coverage="secret">'
+        b"<d:rights><rdf:Alt><rdf:li>Ann &amp; Bo</rdf:li></rdf:Alt></d:rights>"
+        b"<d:source><rdf:Description><d:creator>secret</d:creator></rdf:Description></d:source>"
+        b"</rdf:Description></rdf:RDF></x:xmpmeta>"
+    )
+    source = saved(tmp_path / "a.jpg", xmp=xmp, comment="secret")
+    result = foveate.upscale_file(source, format=suffix, mask=disc(48, 40, 9), background="white")
+    assert xmp_texts(result, "rights") == ["Ann & Bo"]
+    assert (b"secret" in result.read_bytes(), caplog.text) == (False, "")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_cut_out_keeps_the_credit_in_iptc_and_not_the_place(tmp_path, suffix):
+    source = with_iptc(saved(tmp_path / "a.jpg"), [(90, b"secret"), (116, CREDIT)])
+    result = foveate.upscale_file(source, format=suffix, mask=disc(48, 40, 9), background="white")
+    assert (CREDIT in result.read_bytes(), b"secret" in result.read_bytes()) == (True, False)
+
+
+@pytest.mark.parametrize("suffix", ["png", "webp", "avif"])
+def test_iptc_becomes_xmp_where_a_format_has_no_place_for_it(tmp_path, suffix, caplog):
+    datasets = [(25, b"cat"), (25, b"caf\xe9"), (55, b"20260504"), (60, b"030201+0200"), (7, b"?")]
+    result = foveate.upscale_file(with_iptc(saved(tmp_path / "a.jpg"), datasets), format=suffix)
+    assert xmp_texts(result, "subject") == ["cat", "café"]
+    assert xmp_texts(result, "DateCreated") == ["2026-05-04T03:02:01+02:00"]
+    assert "left out: IPTC field 2:7\n" in caplog.text
+
+
+def test_text_and_comments_move_to_where_the_format_has_room(tmp_path, caplog):
+    chunks = PngInfo()
+    for key, value in {"Copyright": "Zoë", "Comment": "Hello", "parameters": "?"}.items():
+        chunks.add_text(key, value)
+    jpeg = foveate.upscale_file(saved(tmp_path / "a.png", pnginfo=chunks), format="jpeg")
+    assert (xmp_texts(jpeg, "rights"), Image.open(jpeg).info["comment"]) == (["Zoë"], b"Hello")
+    assert "left out: text 'parameters'\n" in caplog.text
+    assert Image.open(foveate.upscale_file(jpeg, format="png")).text["Comment"] == "Hello"
+
+
+def test_an_animated_png_keeps_its_text_and_xmp(tmp_path):
+    chunks = PngInfo()
+    chunks.add_text("Title", "Cat")
+    chunks.add_itxt("XML:com.adobe.xmp", XMP.decode())
+    more = {"save_all": True, "append_images": [Image.fromarray(photo()[::-1])]}
+    result = Image.open(foveate.upscale_file(saved(tmp_path / "a.png", pnginfo=chunks, **more)))
+    assert (result.n_frames, result.info["Title"]) == (2, "Cat")
+    assert b'xmp:Rating="5"' in result.info["xmp"]
+
+
+def test_what_is_left_out_is_named_unless_that_was_asked_for(camera, caplog):
+    foveate.upscale_file(with_segment(camera, 0xEB, b"JP\0\0"), strip=True)
+    assert caplog.text == ""
+    foveate.upscale_file(camera, overwrite=True)
+    assert "left out: thumbnail, Content Credentials\n" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "xmp",
+    [b"<a><b></a>", b"<a>" * 5000 + b"</a>" * 5000, b'<!DOCTYPE a [<!ENTITY b "c">]><a/>'],
+    ids=["broken", "deep", "entities"],
+)
+def test_xmp_that_cannot_be_checked_is_left_out_with_a_note(tmp_path, xmp, caplog):
+    result = Image.open(foveate.upscale_file(saved(tmp_path / "a.jpg", xmp=xmp)))
+    assert ("xmp" in result.info, "unreadable XMP" in caplog.text) == (False, True)
+
+
+def test_a_bigtiff_holds_the_position_too(camera, monkeypatch):
+    monkeypatch.setattr(tiff, "_LARGEST_CLASSIC", 0)
+    with tifffile.TiffFile(foveate.upscale_file(camera, format="tiff")) as result:
+        tags = result.pages[0].tags
+        assert (result.is_bigtiff, tags["GPSTag"].value["GPSLatitudeRef"]) == (True, "N")
+        assert tags["ExifTag"].value["LensModel"] == "Lens 50"

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -36,7 +36,7 @@ def cluster(address: str, job: Job) -> Iterator[Executor]:
 
     def submit(task: Task) -> Future[Outcome]:
         if client.status != "running":
-            raise FoveateError(f"the scheduler at {address} was lost; run again to finish the rest")
+            raise CancelledError
         return executor.submit(_make_remotely, task, job, os.getcwd())
 
     with client:
@@ -46,6 +46,10 @@ def cluster(address: str, job: Job) -> Iterator[Executor]:
         executor = client.get_executor(pure=False)
         try:
             yield Executor(submit, max(4 * threads, LEAST_IN_HAND))
+        except CancelledError:
+            raise FoveateError(
+                f"the scheduler at {address} was lost; run again to finish the rest"
+            ) from None
         finally:
             executor.shutdown(wait=False)
 

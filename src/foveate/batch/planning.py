@@ -124,6 +124,7 @@ def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, b
     kind = suffix.lower()
     named = [kind] if kind in PICTURE_SUFFIXES else sorted(PICTURE_SUFFIXES)
     possible = {
+        Contents(hdr=True): False,
         Contents(alpha=True): kind in (".heic", ".heif", ".hif"),
         Contents(transparent, paged=True): kind in (".heic", ".heif", ".hif"),
         Contents(transparent, animated=True): kind == ".gif",

@@ -1,7 +1,7 @@
 """Running a batch. Workers write drafts; this side alone records and publishes them."""
 
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from math import ceil
@@ -51,6 +51,8 @@ def _conclude(task: Task, future: Future[Outcome], job: Job) -> Outcome:
             append_to_record(task.folder, outcome.entry)
             outcome = _published(task, outcome, outcome.entry)
             remove_drafts(task.drafts)
+    except CancelledError:  # the executor's fault, and not this file's
+        raise
     except Exception as error:
         remove_drafts(_drafts(task, job))
         return failure(task, error)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from foveate.cli.console import ExitStatus, print_path, say, showing_progress
-from foveate.errors import OptionError, OutputError, PictureError, naming
+from foveate.errors import OptionError, PictureError, naming
+from foveate.io.atomic import writing_to
 from foveate.io.limits import Limits
 from foveate.io.targets import is_folder
 from foveate.options import Options, taken
@@ -68,23 +69,28 @@ def _convert_one(path: str, out: str | None, options: Options, output: Output) -
         return
     with naming(name):
         conversion = Conversion.of(source, options, output)
-        try:
-            with tempfile.NamedTemporaryFile() as temporary, showing_progress(name) as progress:
-                file = cast(BinaryIO, temporary)
-                conversion.run(file, progress)  # whole, so that a failure sends nothing
-                file.seek(0)
-                with open(1, "wb", closefd=False) as standard:
-                    shutil.copyfileobj(file, standard)
-        except OSError as error:
-            raise OutputError(f"the result cannot be written ({error.strerror})") from error
+        with (
+            writing_to("a file in the temporary folder (TMPDIR)"),
+            tempfile.NamedTemporaryFile() as temporary,
+            showing_progress(name) as progress,
+        ):
+            file = cast(BinaryIO, temporary)
+            conversion.run(file, progress)  # whole, so that a failure sends nothing
+            file.seek(0)
+            with writing_to("standard output"), open(1, "wb", closefd=False) as standard:
+                shutil.copyfileobj(file, standard)
     for note in conversion.notes:
         say(f"{name}: {note}")
 
 
 def _standard_input() -> bytes:
+    from foveate.io.reading import check_single
+
     data = bytearray()
     while part := sys.stdin and sys.stdin.buffer.read(1 << 20):
         data += part
         if len(data) > LARGEST_STANDARD_INPUT:
             raise PictureError("stdin: is past the limit of 1 GiB; name the file instead")
-    return bytes(data)
+    with naming("stdin"):
+        check_single(whole := bytes(data))
+    return whole

@@ -78,6 +78,7 @@ def _take_pillow(image: Any, rgb: bool) -> InputPicture:
     from PIL import ImageOps
 
     from foveate.io.metadata.colour import normalised
+    from foveate.io.metadata.record import Metadata
     from foveate.io.picture import decoding
     from foveate.io.vips import from_array, to_array
 
@@ -86,6 +87,8 @@ def _take_pillow(image: Any, rgb: bool) -> InputPicture:
     with decoding():
         image = ImageOps.exif_transpose(image)
     profile, alpha = image.info.get("icc_profile"), image.has_transparency_data
+    if image.mode in ("RGB", "RGBA"):
+        profile = Metadata(profile, exif=image.info.get("exif")).with_camera_colour().profile
     if image.mode in ("LAB", "I", "F") and not _is_displayable(image):
         raise PictureError(
             f"a Pillow image of mode {image.mode} has no range of its own; convert it first"

@@ -13,6 +13,7 @@ class Contents:
     alpha: bool = False
     animated: bool = False
     paged: bool = False
+    hdr: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,14 @@ class Format:
     bits: int = 8
     animation: bool = False
     pages: bool = False
+    hdr: bool = False
 
     def check(self, contents: Contents, sizes: list[Size]) -> None:
         """Refuse a result that would lose frames or cannot be encoded."""
+        if contents.hdr and len(sizes) > 1:
+            raise OutputError("HDR (PQ or HLG) is kept in still pictures alone; export one frame")
+        if contents.hdr and not self.hdr:
+            raise OutputError(f"{self.name} cannot hold HDR (PQ or HLG); write PNG or AVIF")
         if (contents.animated and not self.animation) or (contents.paged and not self.pages):
             others = "WebP, PNG or AVIF" if contents.animated else "TIFF"
             raise OutputError(f"{self.name} cannot hold these {len(sizes)} frames; write {others}")
@@ -40,10 +46,10 @@ class Format:
 
 
 JPEG = Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 65_500, alpha=False)
-PNG = Format("PNG", (".png", ".apng"), 1_000_000, bits=16, animation=True)
+PNG = Format("PNG", (".png", ".apng"), 1_000_000, bits=16, animation=True, hdr=True)
 WEBP = Format("WebP", (".webp",), 16_383, grey=False, animation=True)
 TIFF = Format("TIFF", (".tif", ".tiff"), 10_000_000, bits=16, pages=True)
-AVIF = Format("AVIF", (".avif", ".avifs"), 16_384, grey=False, bits=12, animation=True)
+AVIF = Format("AVIF", (".avif", ".avifs"), 16_384, grey=False, bits=10, animation=True, hdr=True)
 
 WRITTEN = {suffix: format for format in (JPEG, PNG, WEBP, TIFF, AVIF) for suffix in format.suffixes}
 _USUAL = (
@@ -84,6 +90,8 @@ def format_named(name: str) -> Format:
 def default_format(suffix: str, contents: Contents) -> Format:
     """The format of a file with this suffix, or the nearest that loses nothing."""
     usual = _USUAL.get(suffix.lower(), PNG)
+    if contents.hdr:
+        return PNG
     if contents.paged:
         return TIFF
     if contents.animated and not (usual.animation and suffix.lower() in WRITTEN):

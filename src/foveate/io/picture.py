@@ -1,6 +1,8 @@
 """A picture file whose header has been read, and whose pixels have not."""
 
 import mmap
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 import pyvips
 
-from foveate.errors import FoveateError, PictureError
+from foveate.errors import FoveateError, OutputError, PictureError
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer
 from foveate.io.metadata.colour import normalised
@@ -21,6 +23,7 @@ from foveate.io.vips import Image, cause, to_array
 Bytes = bytes | mmap.mmap
 LARGEST_IN_MEMORY = 64 << 20  # a larger frame is decoded to a temporary file
 _ON_DISK = "foveate-on-disk"  # a field that such a frame hands on to whatever is made from it
+_WRITE_REFUSED = re.compile(r"(?s:write.*?)(?:system|unix|windows) error: (.*)")
 
 
 @dataclass(frozen=True)
@@ -80,17 +83,27 @@ class Picture:
     quantiser: float = 0  # the mean of a JPEG's luma table
     lossless: bool = False  # WebP or GIF that was stored exactly
     notes: tuple[str, ...] = ()  # what the user should know of the result
+    hdr: bool = False  # PQ or HLG
+
+    def mapped(self, change: Callable[[Image], Image]) -> "Picture":
+        """With this done to each frame's samples."""
+        return replace(
+            self, decode=lambda: (replace(one, image=change(one.image)) for one in self.decode())
+        )
 
     def frames(self, *, rgb: bool = False) -> Iterator[Frame]:
         """Decode each frame whole, so that degradation shows before any work is spent on it."""
         with decoding():
             for stored in self.decode():
-                metadata = stored.metadata
-                image, profile = normalised(stored.image, metadata.profile, rgb=rgb)
-                if profile != metadata.profile:
-                    metadata = replace(metadata, profile=profile, png_colour=b"")
-                if metadata.dpi and stored.orientation > 4:
-                    metadata = replace(metadata, dpi=metadata.dpi[::-1])
+                image, metadata = stored.image, stored.metadata
+                if image.bands >= 3:
+                    metadata = metadata.with_camera_colour()
+                elif metadata.hdr:  # its codes are for three channels
+                    image = image[0].bandjoin([image[0], image])
+                inks = image.interpretation in ("cmyk", "lab", "labs")
+                image, profile = normalised(image, metadata.profile, rgb=rgb)
+                if inks or profile != metadata.profile:
+                    metadata = replace(metadata, profile=profile, png_colour=b"", converted=True)
                 yield Frame(_as_layer(image, stored.orientation), metadata, stored.milliseconds)
 
 
@@ -126,8 +139,18 @@ def decoded(image: Image) -> Image:
         return image.copy_memory()
     if image.get_typeof(_ON_DISK):
         return image
-    scratch = pyvips.Image.new_temp_file("%s.v")
-    image.write(scratch)
+    try:
+        scratch = pyvips.Image.new_temp_file("%s.v")
+        image.write(scratch)
+    except pyvips.Error as error:
+        if not (refusal := _WRITE_REFUSED.search(error.detail)):
+            raise
+        raise OutputError(
+            f"the temporary folder {os.environ.get('TMPDIR', '')} cannot hold its decoded pixels "
+            f"({refusal[1].strip()}); make room there, or set TMPDIR to another folder".replace(
+                "  ", " "
+            )
+        ) from error
     scratch = scratch.copy()
     scratch.set_type(pyvips.GValue.gint_type, _ON_DISK, 1)
     return scratch

@@ -40,6 +40,18 @@ def open_picture(source: Path | bytes, limits: Limits) -> Picture:
     return picture
 
 
+def check_single(data: bytes) -> None:
+    """Refuse several files joined end to end, of which a codec would read only the first."""
+    from foveate.io.decoders.sequences import first_length
+
+    with decoding():
+        rest = first_length(_kind(data[:64]), data)
+    following = data[rest : rest + 128].removeprefix(b"\n")
+    starts = (following, following.lstrip(b"\0"))  # TIFF writers may pad
+    if any(re.match(signature, start, re.DOTALL) for signature in _SIGNATURES for start in starts):
+        raise PictureError("holds several pictures; save them in a folder, and upscale that")
+
+
 def _check_path(path: Path) -> None:
     if not path.is_file():
         raise PictureError("is not a regular file" if path.exists() else "no such file")

@@ -1,14 +1,19 @@
 """libvips, set up for files that are read once, with its errors as one line."""
 
+import sys
 from typing import Any
 
 import numpy as np
 import pyvips
 
+from foveate.io.forking import allow_forking
+
 Image = Any
 
 # Cached operations would keep pixels in memory and files open, and are never asked for twice.
 pyvips.cache_set_max(0)
+if sys.platform == "linux":
+    allow_forking()
 
 
 def cause(error: Exception) -> str:

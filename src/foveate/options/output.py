@@ -74,8 +74,10 @@ class Output:
         raise OptionError(f"print size must be like 20x30cm or 8x10in, not {self.print_size!r}")
 
     def check_with(self, options: Options) -> None:
-        if self.print_size and (options.scale or options.width or options.height):
-            raise OptionError("give a print size, or a scale, width or height, but not both")
+        if self.print_size and (options.scale or options.width or options.height or options.canvas):
+            raise OptionError(
+                "give a print size, or a scale, width, height or canvas, but not both"
+            )
 
     def format_for(self, options: Options) -> str | None:
         """None if it follows the source's. A matte is not to be compressed with loss."""

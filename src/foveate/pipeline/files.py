@@ -15,9 +15,8 @@ from foveate.errors import NoSubjectError, OptionError, naming
 from foveate.image.geometry import Size
 from foveate.io.atomic import Inheritance, written_atomically
 from foveate.io.encoders.encoding import Encoding, OutputFrame
-from foveate.io.encoders.writing import LONGEST_JPEG_XMP, write
+from foveate.io.encoders.writing import write
 from foveate.io.formats import (
-    JPEG,
     PICTURE_SUFFIXES,
     Contents,
     default_format,
@@ -25,7 +24,9 @@ from foveate.io.formats import (
     suffix_for,
 )
 from foveate.io.inputs import read_picture
+from foveate.io.metadata.placement import Placement
 from foveate.io.metadata.record import Metadata
+from foveate.io.metadata.updating import for_result
 from foveate.io.picture import Frame, Picture, decoding
 from foveate.io.reading import open_picture
 from foveate.io.targets import check_not_an_input, is_folder
@@ -68,7 +69,8 @@ class Conversion:
         if animated and options.crop is not None:
             raise OptionError("an animation cannot be cropped to its subject")
         alpha = options.background == "transparent" or (picture.alpha and not options.is_opaque)
-        contents = Contents(alpha, animated, paged=len(sizes) > 1 and not animated)
+        hdr = picture.hdr and options.task != "matte"
+        contents = Contents(alpha, animated, paged=len(sizes) > 1 and not animated, hdr=hdr)
         if asked := target_suffix or output.format_for(options):
             format = format_named(asked)
             if output.format and format is not format_named(output.format):
@@ -173,23 +175,16 @@ class Conversion:
                 yield frame, plan
 
     def _output_frames(self, listener: Workers) -> Iterator[OutputFrame]:
-        options, format, count = self.options, self.encoding.format, len(self.encoding.sizes)
+        format, count = self.encoding.format, len(self.encoding.sizes)
         for index, (frame, plan) in enumerate(self._plans()):
-            layer, metadata = frame.layer, frame.metadata
             format.check(Contents(), [plan.size])
             if plan.style and plan.style not in self.styles:
                 self.styles.append(plan.style)
-            self.notes.extend(note for note in plan.notes if note not in self.notes)
-            if index == 0 and layer.dtype == np.uint16 and format.bits == 8:
+            metadata = self._metadata(frame, plan)
+            lost = [f"metadata left out: {', '.join(metadata.left_out)}"] * bool(metadata.left_out)
+            self.notes.extend(note for note in (*plan.notes, *lost) if note not in self.notes)
+            if index == 0 and frame.layer.dtype == np.uint16 and format.bits == 8:
                 self.notes.append(f"{format.name} holds 8 bits; write PNG or TIFF to keep them all")
-            metadata = metadata.stripped() if self.output.strip else metadata
-            metadata = metadata.for_result(
-                plan.frame.size, plan.size, private=options.is_private, stated_dpi=self.output.dpi
-            )
-            if options.task == "matte":  # it is no picture of anything
-                metadata = Metadata(dpi=metadata.dpi)
-            if format is JPEG and len(metadata.xmp or b"") > LONGEST_JPEG_XMP:
-                self.notes.append("its XMP is too long for JPEG, and is left out")
             yield OutputFrame(
                 plan.size,
                 plan.result.channels,
@@ -198,6 +193,26 @@ class Conversion:
                 metadata,
                 frame.milliseconds,
             )
+
+    def _metadata(self, frame: Frame, plan: Plan) -> Metadata:
+        options, metadata = self.options, frame.metadata
+        placement = Placement(
+            plan.frame.size if options.onto is None else plan.size,  # else no scale is known
+            plan.size,
+            metadata.orientation,
+            whole=options.is_sized_by_source and not options.effect,
+        )
+        if self.output.strip:
+            metadata = metadata.stripped()
+        if options.task == "matte":  # it is no picture of anything
+            metadata = Metadata(dpi=metadata.dpi)
+        return for_result(
+            metadata,
+            placement,
+            self.encoding.format,
+            private=options.is_private,
+            dpi=self.output.dpi,
+        )
 
 
 def label_for(options: ResolvedOptions, output: Output) -> str:

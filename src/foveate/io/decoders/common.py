@@ -8,7 +8,8 @@ import numpy as np
 
 from foveate.image.geometry import Size
 from foveate.io.limits import Limits
-from foveate.io.metadata.record import ORIENTATION, Metadata, exif_dpi, parse_exif
+from foveate.io.metadata.exif import exif_dpi
+from foveate.io.metadata.record import Metadata
 from foveate.io.picture import Bytes, Origin, Picture, Stored, decoded, upright
 from foveate.io.vips import Image, field, from_array
 
@@ -31,21 +32,21 @@ def gain_map_notes(data: Bytes) -> tuple[str, ...]:
     )
 
 
-def valid_orientation(value: object) -> int:
-    return value if isinstance(value, int) and 1 <= value <= 8 else 1
-
-
-def exif_orientation(metadata: Metadata) -> int:
-    return valid_orientation(metadata.exif and parse_exif(metadata.exif)[0].get(ORIENTATION))
+def at_full_range(image: Image, bits: int) -> Image:
+    """Codecs shift 10 or 12 bits up to 16, which leaves white and full opacity a little short."""
+    if image.format != "ushort" or bits >= 16:
+        return image
+    return ((image >> 16 - bits) * (65535 / (2**bits - 1)) + 0.5).cast("ushort")
 
 
 def vips_metadata(image: Image) -> Metadata:
-    exif = field(image, "exif-data")
+    exif, comment = field(image, "exif-data"), field(image, "gif-comment")
     return Metadata(
         profile=field(image, "icc-profile-data"),
         dpi=exif_dpi(exif),
         exif=exif,
         xmp=field(image, "xmp-data"),
+        text={"Comment": comment} if comment else {},
     )
 
 
@@ -53,10 +54,14 @@ def vips_still(
     suffix: str, image: Image, metadata: Metadata, load: Callable[[], Image], *, turn: bool = True
 ) -> Picture:
     """`image` gives the header, and `load` the pixels."""
-    orientation = exif_orientation(metadata) if turn else 1
+    orientation = metadata.orientation if turn else 1
     size = upright(image.width, image.height, orientation)
     return Picture(
-        suffix, [size], image.hasalpha(), lambda: iter([Stored(load(), metadata, orientation)])
+        suffix,
+        [size],
+        image.hasalpha(),
+        lambda: iter([Stored(load(), metadata, orientation)]),
+        hdr=bool(metadata.hdr),
     )
 
 
@@ -70,7 +75,7 @@ def vips_animation(origin: Origin, loader: str, limits: Limits) -> Picture:
     limits.check_frames(count)
 
     def decode() -> Iterator[Stored]:
-        roll, orientation = decoded(origin.load(loader, n=-1)), exif_orientation(metadata)
+        roll, orientation = decoded(origin.load(loader, n=-1)), metadata.orientation
         for index, delay in enumerate(first.get("delay")):
             frame = roll.crop(0, index * first.height, first.width, first.height)
             yield Stored(frame, metadata, orientation, delay)
@@ -94,12 +99,14 @@ def pillow_picture(
     mode = ("L" if header.mode in ("1", "L", "LA") else "RGB") + "A" * alpha
     metadata = replace(
         metadata,
-        profile=info.get("icc_profile") or metadata.profile,
+        profile=metadata.profile
+        if metadata.png_colour
+        else info.get("icc_profile") or metadata.profile,
         exif=info.get("exif") or metadata.exif,
         xmp=info.get("xmp") or metadata.xmp,
         dpi=metadata.dpi or (info["dpi"] if min(info.get("dpi", [0])) > 0 else None),
     )
-    orientation = exif_orientation(metadata)
+    orientation = metadata.orientation
 
     def decode() -> Iterator[Stored]:
         with origin.open() as file:
@@ -115,6 +122,5 @@ def pillow_picture(
                 )
 
     sizes: list[Size] = [upright(header.width, header.height, orientation)] * (count - first)
-    return Picture(
-        suffix, sizes, alpha, decode, plays=info.get("loop", 0) if len(sizes) > 1 else None
-    )
+    plays = info.get("loop", 0) if len(sizes) > 1 else None
+    return Picture(suffix, sizes, alpha, decode, plays, hdr=bool(metadata.hdr))

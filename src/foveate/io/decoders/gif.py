@@ -11,12 +11,14 @@ _EXTENSION, _FRAME = b"!,"
 
 def read(origin: Origin, limits: Limits) -> Picture:
     with origin.contents() as data:
-        if not _is_whole(data):  # libvips would give the frames that are left
+        if not gif_length(data):  # libvips would give the frames that are left
             raise ValueError("it ends within a frame")
     return replace(vips_animation(origin, "gif", limits), lossless=True)
 
 
-def _is_whole(data: Bytes) -> bool:
+def gif_length(data: Bytes) -> int:
+    """0 if it ends within a frame."""
+
     def palette(flags: int) -> int:
         return 3 << (flags & 7) + 1 if flags & 128 else 0
 
@@ -28,5 +30,5 @@ def _is_whole(data: Bytes) -> bool:
                 at += data[at] + 1
             at += 1
     except IndexError:
-        return False
-    return True
+        return 0
+    return at + 1

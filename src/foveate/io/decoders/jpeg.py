@@ -1,7 +1,6 @@
 """JPEG. A second embedded picture (a preview, depth or gain map) is not a frame."""
 
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -12,12 +11,16 @@ import pyvips
 
 from foveate.io.decoders.common import gain_map_notes, vips_metadata, vips_still
 from foveate.io.limits import Limits
+from foveate.io.metadata.iptc import decoded_text, iptc_records, photoshop_resources
+from foveate.io.metadata.record import Metadata
 from foveate.io.picture import Bytes, Origin, Picture, decoded
 from foveate.io.vips import Image, field
 
 _MARKER = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
 _FRAME_HEADERS = {0xC0, 0xC1, 0xC2, 0xC9, 0xCA}
-_TABLES, _SCAN = 0xDB, 0xDA
+_TABLES, _SCAN, _COMMENT = 0xDB, 0xDA, 0xFE
+_MAKERS = {*range(0xE3, 0xED), 0xEF}
+_PATHS = range(2000, 2998)  # among Photoshop's resources
 _OPTIONAL = {
     *range(0xE1, 0xEE),
     0xFE,
@@ -29,7 +32,7 @@ _DAMAGE = re.compile(r"premature end|bad (huffman|arithmetic) code|instead of RS
 
 def read(origin: Origin, limits: Limits) -> Picture:
     header = origin.load("jpeg", unlimited=True)
-    metadata = replace(vips_metadata(header), iptc=_iptc_records(field(header, "iptc-data", b"")))
+    metadata = replace(vips_metadata(header), iptc=iptc_records(field(header, "iptc-data")))
     if (
         not metadata.dpi
         and field(header, "resolution-unit")
@@ -40,6 +43,7 @@ def read(origin: Origin, limits: Limits) -> Picture:
         )
     with origin.contents() as data:
         quantiser, notes = luma_quantiser(data), gain_map_notes(data)
+        metadata = _with_other_segments(metadata, data, gain_map=bool(notes))
     return replace(
         vips_still(".jpg", header, metadata, partial(_load, origin)),
         quantiser=quantiser,
@@ -84,11 +88,20 @@ def _segments(data: Bytes) -> Iterator[tuple[int, int, int]]:
         yield marker, found.start(), end
 
 
-def _iptc_records(photoshop: bytes) -> bytes | None:
-    """Resource 0x0404 of Photoshop's segment. Its others are thumbnails, paths and the like."""
-    at = photoshop.find(b"8BIM\x04\x04") + 6
-    if at < 6 or at + 6 > len(photoshop):
-        return None
-    at += (photoshop[at] + 2) // 2 * 2  # past the name
-    (length,) = struct.unpack(">I", photoshop[at : at + 4].ljust(4, b"\0"))
-    return photoshop[at + 4 : at + 4 + length] or None
+def _with_other_segments(metadata: Metadata, data: Bytes, *, gain_map: bool) -> Metadata:
+    """Comments are kept, and the rest are named."""
+    comments, left_out = [], []
+    for marker, start, end in _segments(data):
+        body = data[start + 4 : end]
+        if marker == _COMMENT:
+            comments.append(decoded_text(body).strip("\0"))
+        elif marker == 0xE2 and body.startswith(b"MPF\0") and not gain_map:
+            left_out.append("second picture")
+        elif marker == 0xEB and body.startswith(b"JP"):
+            left_out.append("Content Credentials")
+        elif marker == 0xED and any(code in _PATHS for code in photoshop_resources(body)):
+            left_out.append("Photoshop paths")
+        elif marker in _MAKERS and not body.startswith(b"Ducky"):  # that one holds the quality
+            left_out.append("maker note")
+    comment = "\n".join(comments)
+    return replace(metadata, text={"Comment": comment} if comment else {}, left_out=tuple(left_out))

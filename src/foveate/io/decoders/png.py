@@ -10,12 +10,20 @@ import numpy as np
 from foveate.io.decoders.common import pillow_picture, vips_metadata, vips_still
 from foveate.io.limits import Limits
 from foveate.io.metadata import profiles
+from foveate.io.metadata.iptc import iptc_records
 from foveate.io.metadata.png_chunks import LONGEST_TEXT, chunk, read_text
 from foveate.io.metadata.record import Metadata
 from foveate.io.picture import Origin, Picture
+from foveate.io.vips import Image
 
 MOST_KEYWORDS = 64
-_READ = (b"acTL", b"fcTL", b"pHYs", b"cICP", b"sRGB", b"gAMA", b"cHRM")
+_READ = (b"acTL", b"fcTL", b"pHYs", b"cICP", b"sRGB", b"gAMA", b"cHRM", b"mDCV", b"cLLI")
+_NOT_KEPT = {
+    b"caBX": "Content Credentials",
+    b"oFFs": "offset on the page",
+    b"sCAL": "physical scale",
+    b"pCAL": "calibration of the samples",
+}
 
 
 def read(origin: Origin, limits: Limits) -> Picture:
@@ -30,9 +38,15 @@ def read(origin: Origin, limits: Limits) -> Picture:
     }
     exif = exif or raw.get("exif") or raw.get("app1")
     xmp = text.pop("XML:com.adobe.xmp", "").encode() or raw.get("xmp") or metadata.xmp
-    metadata = _with_colour(
-        replace(metadata, exif=exif, xmp=xmp, text=text), chunks, grey=header.bands < 3
+    metadata = replace(
+        metadata,
+        exif=exif,
+        xmp=xmp,
+        iptc=iptc_records(raw.get("iptc") or raw.get("8bim")),
+        text=text,
+        left_out=tuple(name for code, name in _NOT_KEPT.items() if code in chunks),
     )
+    metadata = _with_colour(metadata, chunks, grey=header.bands < 3)
     if b"pHYs" in chunks:
         across, down, metric = struct.unpack(">IIB", chunks[b"pHYs"])
         if metric and across and down:
@@ -41,8 +55,20 @@ def read(origin: Origin, limits: Limits) -> Picture:
         from PIL.PngImagePlugin import PngImageFile
 
         notes = ("its frames are reduced from 16 bits to 8",) if header.format == "ushort" else ()
-        return replace(pillow_picture(origin, ".png", PngImageFile, limits, metadata), notes=notes)
-    return vips_still(".png", header, metadata, lambda: origin.load("png", unlimited=True))
+        picture = replace(
+            pillow_picture(origin, ".png", PngImageFile, limits, metadata), notes=notes
+        )
+    else:
+        picture = vips_still(".png", header, metadata, lambda: origin.load("png", unlimited=True))
+    return picture.mapped(_from_video_range) if chunks.get(b"cICP", b"")[3:] == b"\0" else picture
+
+
+def _from_video_range(image: Image) -> Image:
+    """Black is 16 and white is 235, or 256 times those."""
+    step, white = (256, 65535) if image.format == "ushort" else (1, 255)
+    colours = image.bands - image.hasalpha()
+    full = ((image[:colours] - 16 * step) * (white / (219 * step)) + 0.5).cast(image.format)
+    return full.bandjoin(image[colours]) if image.hasalpha() else full
 
 
 def _unhexed(profile: str) -> bytes | None:
@@ -64,7 +90,7 @@ def _ancillary_chunks(origin: Origin) -> tuple[dict[bytes, bytes], dict[str, str
                 with suppress(zlib.error):
                     keyword, value = read_text(name, file.read(min(length, LONGEST_TEXT)))
                     text[keyword] = value
-            elif name == b"eXIf" or (name in _READ and not pixels_seen):
+            elif name in (b"eXIf", *_NOT_KEPT) or (name in _READ and not pixels_seen):
                 chunks[name] = file.read(min(length, LONGEST_TEXT))
             file.seek(start + length + 4)
     return chunks, text
@@ -72,16 +98,24 @@ def _ancillary_chunks(origin: Origin) -> tuple[dict[bytes, bytes], dict[str, str
 
 def _with_colour(metadata: Metadata, chunks: dict[bytes, bytes], *, grey: bool) -> Metadata:
     """PNG's order of precedence is cICP, iCCP, sRGB, then gAMA with cHRM."""
-    coded = profiles.coded_profile(*chunks[b"cICP"][:2]) if b"cICP" in chunks else None
+    primaries, transfer = chunks.get(b"cICP", b"").ljust(2, b"\2")[:2]  # 2 is "unspecified"
+    if primaries in profiles.PRIMARIES and transfer != 2:
+        levels = b"".join(
+            chunk(name, chunks[name]) for name in (b"mDCV", b"cLLI") if name in chunks
+        )
+        coded = metadata.with_codes(primaries, transfer, levels)
+        if grey and not coded.hdr:
+            return replace(coded, profile=profiles.coded_profile(primaries, transfer, grey=True))
+        return coded
     if metadata.profile:
         return metadata
-    names = [name for name in (b"cICP", b"sRGB", b"gAMA", b"cHRM") if name in chunks]
+    names = [name for name in (b"sRGB", b"gAMA", b"cHRM") if name in chunks]
     metadata = replace(metadata, png_colour=b"".join(chunk(name, chunks[name]) for name in names))
-    if b"cICP" in chunks or b"sRGB" in chunks:
-        return replace(metadata, profile=None if grey else coded)
+    if b"sRGB" in chunks:
+        return metadata
     gamma = 1e5 / (int.from_bytes(chunks.get(b"gAMA", b"")) or 45455)
     stated = np.frombuffer(chunks.get(b"cHRM", b""), ">u4") / 1e5
-    primaries = tuple(stated) if len(stated) == 8 and stated[1] > 0 else profiles.SRGB
-    if abs(gamma - 2.2) < 0.05 and np.allclose(primaries, profiles.SRGB, atol=0.002):
+    points = tuple(stated) if len(stated) == 8 and stated[1] > 0 else profiles.SRGB
+    if abs(gamma - 2.2) < 0.05 and np.allclose(points, profiles.SRGB, atol=0.002):
         return metadata
-    return replace(metadata, profile=profiles.matrix_profile(primaries, gamma, grey=grey))
+    return replace(metadata, profile=profiles.matrix_profile(points, gamma, grey=grey))

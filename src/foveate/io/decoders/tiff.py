@@ -13,7 +13,6 @@ from PIL.Image import fromarray
 from foveate.errors import PictureError
 from foveate.image.geometry import Size
 from foveate.image.layers import converted, white
-from foveate.io.decoders.common import valid_orientation
 from foveate.io.decoders.tiff_tags import page_metadata
 from foveate.io.formats import RAW_ADVICE
 from foveate.io.limits import Limits
@@ -25,7 +24,7 @@ from foveate.io.vips import Image, from_array
 _WHITE_IS_ZERO, _PALETTE, _CMYK, _YCBCR, _LAB, _SENSOR = 0, 3, 5, 6, 8, (32803, 34892)
 _SINGLE = (_WHITE_IS_ZERO, 1, _PALETTE)
 _PREMULTIPLIED, _STRAIGHT = 1, 2
-_JPEG = (6, 7)
+_JPEG, _FLOAT = (6, 7), 3
 _VIPS_CODECS = (1, 2, 3, 4, 5, *_JPEG, 8, 32773, 32946)  # none, fax, LZW, Deflate and PackBits
 _DNG_VERSION = 50706
 
@@ -34,7 +33,6 @@ _DNG_VERSION = 50706
 class _Page:
     index: int
     size: Size
-    orientation: int
     metadata: Metadata
     extras: tuple[int, ...]  # what each channel after the colours is
     for_vips: bool
@@ -58,18 +56,9 @@ def read(origin: Origin, limits: Limits) -> Picture:
             if _DNG_VERSION in page.tags or page.photometric in _SENSOR:
                 raise PictureError(RAW_ADVICE)
             if not (page.is_reduced or page.is_mask):
-                orientation = int(valid_orientation(page.tags.valueof(274)))
-                size = upright(page.imagewidth, page.imagelength, orientation)
-                pages.append(
-                    _Page(
-                        index,
-                        size,
-                        orientation,
-                        page_metadata(page, origin),
-                        _extras(page),
-                        _suits_vips(page),
-                    )
-                )
+                metadata = page_metadata(page, origin)
+                size = upright(page.imagewidth, page.imagelength, metadata.orientation)
+                pages.append(_Page(index, size, metadata, _extras(page), _suits_vips(page)))
                 limits.check_frames(len(pages))
         if not pages:
             raise ValueError("it holds no full-size picture")
@@ -89,7 +78,7 @@ def read(origin: Origin, limits: Limits) -> Picture:
                     if page.alpha is None
                     else image[:colours].bandjoin(image[colours + page.alpha])
                 )
-            yield Stored(image, page.metadata, page.orientation)
+            yield Stored(image, page.metadata, page.metadata.orientation)
 
     dropped = any(len(page.extras) > (page.alpha is not None) for page in pages)
     notes = ("its extra channels that are not transparency are left out",) if dropped else ()
@@ -129,6 +118,7 @@ def _suits_vips(page: Any) -> bool:
         or (page.photometric == _YCBCR and page.compression not in _JPEG)
         or (page.is_tiled and page.planarconfig == 2 and page.samplesperpixel > 1)
         or 8 < page.bitspersample < 16
+        or (page.sampleformat == _FLOAT and page.photometric != _LAB)
     )
 
 
@@ -144,6 +134,8 @@ def _decode_unusual(origin: Origin, wanted: _Page) -> Image:
             return from_array(
                 np.dstack([page.colormap.T[pixels[..., 0]], converted(pixels[..., 1:], np.uint16)])
             )
+    if pixels.dtype.kind == "f":
+        pixels = pixels.astype(np.float32, copy=False)
     if pixels.dtype.kind in "bu" and page.bitspersample < 8 * pixels.itemsize:
         dtype = np.dtype(f"u{pixels.itemsize}")
         pixels = np.rint(pixels * np.float32(white(dtype) / (2**page.bitspersample - 1))).astype(
@@ -161,8 +153,7 @@ def _decode_unusual(origin: Origin, wanted: _Page) -> Image:
         raise ValueError("deep Lab or YCbCr in this layout")
     image = from_array(pixels)
     image = image.copy(interpretation="cmyk") if page.photometric == _CMYK else image
-    return (
-        image.unpremultiply().rint().cast(image.format)
-        if wanted.extras[-1:] == (_PREMULTIPLIED,)
-        else image
-    )
+    if wanted.extras[-1:] != (_PREMULTIPLIED,):
+        return image
+    straight = image.unpremultiply(max_alpha=white(pixels.dtype))
+    return straight if pixels.dtype.kind == "f" else straight.rint().cast(image.format)

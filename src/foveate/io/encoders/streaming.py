@@ -5,8 +5,8 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from itertools import chain
+from itertools import chain, takewhile
+from threading import Event
 
 import numpy as np
 import pyvips
@@ -44,17 +44,22 @@ def stream_to_vips(size: Size, strips: Iterator[np.ndarray], save: Callable[[Ima
     strips = chain(iter([first]), strips)  # an iterator lets go of its list; `chain` would not
     del first
     reading, writing = os.pipe()
-    stored = zlib.compressobj(0)
+    stored, ended = zlib.compressobj(0), Event()
 
     def encode() -> None:
         with open(reading, "rb") as pipe:
             source = pyvips.SourceCustom()
             source.on_read(lambda count: b"" if pipe.closed else pipe.read(count))
-            save(
-                pyvips.Image.pngload_source(
-                    source, access="sequential", fail_on="error", unlimited=True
+            try:
+                save(
+                    pyvips.Image.pngload_source(
+                        source, access="sequential", fail_on="error", unlimited=True
+                    )
                 )
-            )
+            finally:  # drained, since each system reports a broken pipe in its own way
+                ended.set()
+                while pipe.read(BYTES_PER_CHUNK):
+                    pass
 
     def send(strip: np.ndarray) -> None:
         step = max(BYTES_PER_CHUNK // strip[0].nbytes, 1)
@@ -66,11 +71,8 @@ def stream_to_vips(size: Size, strips: Iterator[np.ndarray], save: Callable[[Ima
 
     with ThreadPoolExecutor(1) as pool:
         encoding = pool.submit(encode)
-        with (
-            suppress(BrokenPipeError),
-            open(writing, "wb") as pipe,
-        ):  # if it broke, `encoding` says why
+        with open(writing, "wb") as pipe:
             pipe.write(SIGNATURE + chunk(b"IHDR", header))
-            consume_behind(strips, send)
+            consume_behind(takewhile(lambda _: not ended.is_set(), strips), send)
             pipe.write(chunk(b"IDAT", stored.flush()) + chunk(b"IEND", b""))
         encoding.result()

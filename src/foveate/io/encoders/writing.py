@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -9,15 +10,17 @@ import pyvips
 
 from foveate.errors import OutputError
 from foveate.image.layers import converted
+from foveate.io.boxes import set_plays
 from foveate.io.encoders.encoding import Encoding, OutputFrame
 from foveate.io.encoders.streaming import stream_to_vips
 from foveate.io.formats import AVIF, JPEG, PNG, TIFF, WEBP
+from foveate.io.metadata.exif import exif_block
+from foveate.io.metadata.iptc import photoshop_segment
 from foveate.io.metadata.png_chunks import HEADER_END, text_chunks
-from foveate.io.metadata.record import Metadata, exif_block
+from foveate.io.metadata.record import Metadata
 from foveate.io.vips import Image, cause
 
 DEFAULT_QUALITY = {JPEG: 95, WEBP: 95, AVIF: 90}
-LONGEST_JPEG_XMP = 60_000  # libvips leaves out a longer packet
 
 
 def write(file: BinaryIO, frames: Iterator[OutputFrame], encoding: Encoding) -> None:
@@ -38,6 +41,9 @@ def _quality(encoding: Encoding) -> int | None:
 
 def _write_still(file: BinaryIO, frame: OutputFrame, encoding: Encoding) -> None:
     format, metadata, quality = encoding.format, frame.metadata, _quality(encoding)
+    if format is AVIF and metadata.hdr:
+        file.write(_hdr_avif(frame, *metadata.hdr, quality))
+        return
     deep = frame.dtype == np.uint16 and format.bits > 8
     savers: dict[Any, tuple[str, dict[str, Any]]] = {
         JPEG: ("jpeg", {"Q": quality, "subsample_mode": "off" if (quality or 0) >= 90 else "on"}),
@@ -53,20 +59,31 @@ def _write_still(file: BinaryIO, frame: OutputFrame, encoding: Encoding) -> None
         ),
         AVIF: (
             "heif",
-            {"Q": quality, "compression": "av1", "bitdepth": 12 if deep else 8, "effort": 2},
+            {"Q": quality, "compression": "av1", "bitdepth": 10 if deep else 8, "effort": 2},
         ),
     }
     saver, options = savers[format]
     # What libvips cannot write goes after the file's first bytes, which move up into a gap.
     inserted, header = b"", 0
     if format is PNG:
-        inserted, header = metadata.png_colour + text_chunks(metadata.text), HEADER_END
+        inserted, header = _png_chunks(metadata), HEADER_END
     elif format is JPEG:
-        inserted, header = _jfif_segment(metadata.dpi), 2
+        inserted, header = _jfif_segment(metadata.dpi) + _comment_segment(metadata.text), 2
+
+    refusals: list[OSError] = []
+
+    def store(data: bytes) -> int:
+        """Given the descriptor, libvips would hide a failure's cause, and hold the file open."""
+        try:
+            return file.write(data)
+        except OSError as error:
+            refusals.append(error)
+            return -1
 
     def save(image: Image) -> None:
         image, keep = _described(image, metadata, encoding)
-        target = pyvips.Target.new_to_descriptor(file.fileno())
+        target = pyvips.TargetCustom()
+        target.on_write(store)
         getattr(image, f"{saver}save_target")(target, keep=keep, **options)
 
     file.seek(len(inserted))
@@ -75,7 +92,10 @@ def _write_still(file: BinaryIO, frame: OutputFrame, encoding: Encoding) -> None
             frame.size, (s if deep else converted(s, np.uint8) for s in frame.strips), save
         )
     except pyvips.Error as error:
-        raise OutputError(f"the result cannot be written ({cause(error)})") from error
+        if not refusals:
+            raise OutputError(f"the result cannot be written ({cause(error)})") from error
+    if refusals:
+        raise refusals[0]
     if inserted:
         file.seek(len(inserted))
         start = file.read(header)
@@ -83,9 +103,41 @@ def _write_still(file: BinaryIO, frame: OutputFrame, encoding: Encoding) -> None
         file.write(start + inserted)
 
 
+def _hdr_avif(frame: OutputFrame, primaries: int, transfer: int, quality: int | None) -> bytes:
+    """libvips cannot state PQ or HLG."""
+    from imagecodecs import avif_encode
+
+    strips = (converted(strip, np.uint16) >> 16 - AVIF.bits for strip in frame.strips)
+    encoded = avif_encode(
+        np.concatenate(list(strips)),
+        quality,
+        speed=8,
+        bitspersample=AVIF.bits,
+        pixelformat="yuv444",
+        primaries=primaries,
+        transfer=transfer,
+        matrix=9 if primaries == 9 else 6,
+    )
+    return bytes(encoded)
+
+
+def _png_chunks(metadata: Metadata) -> bytes:
+    """XMP belongs in an iTXt chunk, where libvips would not put it."""
+    xmp = {"XML:com.adobe.xmp": metadata.xmp.decode()} if metadata.xmp else {}
+    return metadata.png_colour + text_chunks(metadata.text | xmp)
+
+
 def _jfif_segment(dpi: tuple[float, float] | None) -> bytes:
     density = (min(max(round(value), 1), 65535) for value in dpi or (1, 1))
-    return struct.pack(">2sH5s3B2H2x", b"\xff\xe0", 16, b"JFIF", 1, 2, bool(dpi), *density)
+    return _segment(0xE0, struct.pack(">5s3B2H2x", b"JFIF", 1, 2, bool(dpi), *density))
+
+
+def _comment_segment(text: dict[str, str]) -> bytes:
+    return _segment(0xFE, text["Comment"].encode()) if "Comment" in text else b""
+
+
+def _segment(marker: int, body: bytes) -> bytes:
+    return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
 
 
 def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Image, int]:
@@ -97,8 +149,8 @@ def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Im
         "icc-profile-data": None
         if encoding.format is PNG and metadata.png_colour
         else metadata.profile,
-        "xmp-data": metadata.xmp,
-        "iptc-data": metadata.iptc and _photoshop_segment(metadata.iptc),
+        "xmp-data": None if encoding.format is PNG else metadata.xmp,
+        "iptc-data": metadata.iptc and photoshop_segment(metadata.iptc),
     }
     for name, blob in blobs.items():
         if blob:
@@ -118,18 +170,9 @@ def _described(image: Image, metadata: Metadata, encoding: Encoding) -> tuple[Im
     return image, flags
 
 
-def _photoshop_segment(records: bytes) -> bytes:
-    return (
-        b"Photoshop 3.0\08BIM\x04\x04\0\0"
-        + struct.pack(">I", len(records))
-        + records
-        + b"\0" * (len(records) % 2)
-    )
-
-
 def _jpeg_holding(exif: bytes) -> bytes:
     plain = pyvips.Image.black(1, 1).jpegsave_buffer(keep=0)
-    return plain[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + plain[2:]
+    return plain[:2] + _segment(0xE1, exif) + plain[2:]
 
 
 def _write_animation(file: BinaryIO, frames: Iterator[OutputFrame], encoding: Encoding) -> None:
@@ -142,9 +185,9 @@ def _write_animation(file: BinaryIO, frames: Iterator[OutputFrame], encoding: En
         durations.append(
             frame.milliseconds if encoding.format is PNG else round(frame.milliseconds)
         )
-    metadata = frame.metadata
+    metadata, format = frame.metadata, encoding.format
     options = {
-        "icc_profile": metadata.profile,
+        "icc_profile": None if format is PNG and metadata.png_colour else metadata.profile,
         "exif": metadata.exif,
         "xmp": metadata.xmp,
         "dpi": metadata.dpi,
@@ -154,11 +197,17 @@ def _write_animation(file: BinaryIO, frames: Iterator[OutputFrame], encoding: En
         "compress_level": 3,
     }
     images[0].save(
-        file,
-        encoding.format.name,
+        encoded := BytesIO(),
+        format.name,
         save_all=True,
         append_images=images[1:],
         duration=durations,
         loop=encoding.plays,
         **{name: value for name, value in options.items() if value},
     )
+    data = bytearray(encoded.getbuffer())
+    if format is PNG:  # Pillow writes neither these nor an AVIF's repeat count
+        data[HEADER_END:HEADER_END] = _png_chunks(metadata)
+    elif format is AVIF and encoding.plays:
+        set_plays(data, encoding.plays)
+    file.write(data)

@@ -24,7 +24,7 @@ def normalised(image: Image, profile: bytes | None, *, rgb: bool) -> tuple[Image
         profile = None
     if space == b"Lab ":
         return _from_lab(image), profiles.matrix_profile(profiles.P3, None)
-    image = _in_whole_numbers(image, linear=profile is None)
+    image = _in_whole_numbers(image, linear=profile is None and space == b"RGB ")
     if space == b"CMYK" and not profile:  # libvips assumes a press profile
         return _transformed(image, None, "srgb"), None
     if space == b"CMYK":
@@ -63,7 +63,7 @@ def recoloured(picture: np.ndarray, source: bytes | None, target: bytes | None) 
         )
     except ImageCms.PyCMSError:  # a viewer cannot use it either, and shows the numbers as sRGB
         return picture
-    return np.atleast_3d(np.asarray(changed))
+    return np.atleast_3d(np.asarray(changed)).clip(0, round(255 * profiles.paper_white(target)))
 
 
 def _transformed(image: Image, profile: bytes | None, target: str) -> Image:
@@ -96,8 +96,10 @@ def _in_whole_numbers(image: Image, *, linear: bool) -> Image:
     image = image.copy_memory()
     if image.min() < -0.5 or image.max() > 1.01:  # a little below 0 is a colour out of gamut
         raise PictureError("has floating-point samples outside 0..1; export it with 8 or 16 bits")
-    if linear and image.interpretation == "scrgb":
-        return image.colourspace("rgb16")
+    if linear:
+        return image.copy(interpretation="scrgb").colourspace("rgb16")
+    if image.interpretation == "cmyk":
+        return (image * 65535 + 0.5).cast("ushort")
     return (
         (image * 65535 + 0.5)
         .cast("ushort")
