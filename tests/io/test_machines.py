@@ -98,3 +98,11 @@ def test_pictures_joined_end_to_end_are_told_from_one(format, options):
     check_single(one + b"a trailer")
     with pytest.raises(foveate.PictureError, match="several pictures"):
         check_single(one + one)
+
+
+def test_a_missing_decoder_is_blamed_and_not_the_photo(tmp_path, monkeypatch):
+    source = encoded("HEIF")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    monkeypatch.delitem(sys.modules, "foveate.io.decoders.heic", raising=False)
+    with pytest.raises(foveate.PictureError, match=r"needs a package.*pillow_heif"):
+        foveate.upscale_file(source, tmp_path)

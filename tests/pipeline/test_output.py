@@ -84,3 +84,11 @@ def test_a_result_and_its_draft_are_no_more_readable_than_the_input(tmp_path, gi
     finally:
         os.umask(umask)
     assert seen == {expected}
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="gives a file to another group")
+def test_what_one_group_may_read_is_not_opened_to_another(tmp_path):
+    source = saved(tmp_path / "a.png")
+    source.chmod(0o640)
+    os.chown(source, -1, source.stat().st_gid + 1)
+    assert foveate.upscale_file(source).stat().st_mode & 0o777 == 0o600

@@ -114,6 +114,8 @@ def decoding() -> Iterator[None]:
         yield
     except (FoveateError, MemoryError):
         raise
+    except ImportError as error:
+        raise PictureError(f"needs a package that cannot be loaded ({error})") from error
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
             raise PictureError(f"cannot be read ({error.strerror})") from error
