@@ -165,8 +165,8 @@ def upscale_file(
     Returns:
         The path of the result. What it could not keep is logged as a warning.
     """
+    from foveate.converting import convert_file  # with the codecs, which are slow to import
     from foveate.io.targets import check_not_an_input
-    from foveate.pipeline.files import convert_file  # with the codecs, which are slow to import
 
     keywords, file = dict(settings), in_hand(source)
     output = taken(Output, keywords)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 
 class FoveateError(Exception):
@@ -39,11 +40,16 @@ def naming(what: object) -> Iterator[None]:
 
 
 @contextmanager
-def needing_torch(what: str) -> Iterator[None]:
-    """Around an import of a module that uses PyTorch."""
+def needing_extra(extra: str, module: str, library: str, what: str) -> Iterator[None]:
+    """Around an import that may need a module which only that extra installs."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name != "torch":
+        if error.name != module:
             raise
-        raise OptionError(f"{what} needs PyTorch; install Foveate with its `train` extra") from None
+        raise OptionError(
+            f"{what} needs {library}; install Foveate with its `{extra}` extra"
+        ) from None
+
+
+needing_torch = partial(needing_extra, "train", "torch", "PyTorch")

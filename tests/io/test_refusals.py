@@ -66,7 +66,7 @@ def test_a_jpeg_with_a_hole_is_refused_and_one_with_harmless_padding_is_not(tmp_
         ),
         ("a.NEF", b"MM\0*", "RAW file; develop"),
         ("a.tif", b"II*\0\x10\0\0\0CR\x02\0", "RAW file; develop"),
-        ("a.mov", b"anything", "ffmpeg"),
+        ("a.avi", b"anything", "ffmpeg"),
         ("a.jpg", b"\0\0\0\x18ftypmp42", "ffmpeg"),
     ],
 )

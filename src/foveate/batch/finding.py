@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from foveate.batch.tasks import Outcome, Status
-from foveate.io.formats import ADVICE_BY_SUFFIX, PICTURE_SUFFIXES
+from foveate.io.formats import ADVICE_BY_SUFFIX, PICTURE_SUFFIXES, VIDEO_MUXERS
 
 _SYSTEM_NAMES = {"desktop.ini", "thumbs.db", "__macosx", "@eadir", "$recycle.bin"}
 
@@ -19,7 +19,9 @@ class Group:
     names: list[str] = field(default_factory=list)
 
 
-def find(paths: Sequence[str], out: str | None, *, recursive: bool) -> Iterator[Group | Outcome]:
+def find(
+    paths: Sequence[str], out: str | None, *, recursive: bool, videos: bool = False
+) -> Iterator[Group | Outcome]:
     """One folder is mirrored as `out`, and each of several as a folder of its name within it."""
     named: dict[str, Group] = {}
     folders = {os.path.realpath(path): path for path in paths if os.path.isdir(path)}
@@ -34,7 +36,11 @@ def find(paths: Sequence[str], out: str | None, *, recursive: bool) -> Iterator[
             out if out is None or len(folders) == 1 else os.path.join(out, os.path.basename(real))
         )
         yield from _walk(
-            path, path if mirror is None else mirror, out and os.path.realpath(out), recursive
+            path,
+            path if mirror is None else mirror,
+            out and os.path.realpath(out),
+            recursive,
+            videos,
         )
     yield from named.values()
 
@@ -47,7 +53,9 @@ def pictures_in(path: str, *, recursive: bool = False) -> list[str]:
     return [os.path.join(group.folder, name) for group in groups for name in group.names]
 
 
-def _walk(folder: str, results: str, out: str | None, recursive: bool) -> Iterator[Group | Outcome]:
+def _walk(
+    folder: str, results: str, out: str | None, recursive: bool, videos: bool
+) -> Iterator[Group | Outcome]:
     group = Group(folder, results)
     try:
         with os.scandir(folder) as listing:
@@ -72,8 +80,12 @@ def _walk(folder: str, results: str, out: str | None, recursive: bool) -> Iterat
                     else "is a folder; use --recursive to include it"
                 )
                 yield Outcome(entry.path, Status.SKIPPED, message=why)
-        elif suffix in PICTURE_SUFFIXES:
+        elif suffix in PICTURE_SUFFIXES or (videos and suffix in VIDEO_MUXERS):
             group.names.append(entry.name)
+        elif suffix in VIDEO_MUXERS:
+            yield Outcome(
+                entry.path, Status.SKIPPED, message="is a video; use --videos to include it"
+            )
         else:
             yield Outcome(
                 entry.path,
@@ -83,4 +95,4 @@ def _walk(folder: str, results: str, out: str | None, recursive: bool) -> Iterat
     if group.names:
         yield group
     for entry in inner:
-        yield from _walk(entry.path, os.path.join(results, entry.name), out, recursive)
+        yield from _walk(entry.path, os.path.join(results, entry.name), out, recursive, videos)

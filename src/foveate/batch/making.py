@@ -9,9 +9,9 @@ from pathlib import Path
 
 from foveate.batch.record import Entry, contents_digest, digest, read_record
 from foveate.batch.tasks import Job, Outcome, Status, Task
+from foveate.converting import conversion_of
 from foveate.errors import FoveateError
 from foveate.io.atomic import Draft, Stamp, check_target
-from foveate.pipeline.files import Conversion
 from foveate.pipeline.plan import Progress
 
 # Given a picture's megapixels, waits for its turn and yields how many threads it may use.
@@ -40,7 +40,7 @@ def failure(task: Task, error: Exception) -> Outcome:
 
 def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcome:
     source, stamp = Path(task.source), Stamp.of(task.source)
-    conversion = Conversion.of(source, job.options, job.output)
+    conversion = conversion_of(source, job.options, job.output)
     name = task.names[conversion.suffix_for(source)]
     target = task.path(name)
     settings = job.settings_for(task.source)
@@ -58,8 +58,7 @@ def _make(task: Task, job: Job, turn: Turn, progress: Progress | None) -> Outcom
         )
     if job.dry_run:
         return Outcome(task.source, Status.PLANNED, target, notes=tuple(conversion.notes))
-    largest = max(width * height for width, height in conversion.picture.sizes) / 1e6
-    with turn(largest) as threads, draft.writing() as file:
+    with turn(conversion.megapixels) as threads, draft.writing() as file:
         replace(conversion, options=replace(conversion.options, threads=threads)).run(
             file, progress
         )

@@ -15,7 +15,14 @@ from foveate.batch.record import Entry, digest, read_record
 from foveate.batch.tasks import Job, Outcome, Status, Task
 from foveate.errors import PictureError
 from foveate.io.atomic import Stamp, draft_name, drafts_in, folded
-from foveate.io.formats import PICTURE_SUFFIXES, Contents, default_format, format_named, suffix_for
+from foveate.io.formats import (
+    PICTURE_SUFFIXES,
+    VIDEO_MUXERS,
+    Contents,
+    default_format,
+    format_named,
+    suffix_for,
+)
 from foveate.pipeline.files import label_for
 from foveate.pipeline.mask_folders import COMPANIONS, masks_for
 from foveate.pipeline.resolve import ResolvedOptions
@@ -33,12 +40,17 @@ class Batch:
 
 
 def plan_batch(
-    paths: Sequence[str], out: str | None, job: Job, *, recursive: bool = False
+    paths: Sequence[str],
+    out: str | None,
+    job: Job,
+    *,
+    recursive: bool = False,
+    videos: bool = False,
 ) -> Batch:
     """No picture is opened, and nothing is written."""
     batch, groups = Batch(job), []
     real, record = cache(os.path.realpath), cache(read_record)
-    for found in find(paths, out, recursive=recursive):
+    for found in find(paths, out, recursive=recursive, videos=videos):
         if isinstance(found, Group):
             groups.append(found)
         else:
@@ -119,6 +131,8 @@ def _suffixes(suffix: str, format: str | None, transparent: bool) -> dict[str, b
 
     A misnamed file, such as a WebP with alpha that is called .jpg, gets an unlikely one.
     """
+    if suffix.lower() in VIDEO_MUXERS:
+        return {suffix: True}
     if format:
         return {suffix_for(suffix, format_named(format)): True}
     kind = suffix.lower()

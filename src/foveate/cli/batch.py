@@ -32,6 +32,7 @@ def convert_many(
     output: Output,
     *,
     recursive: bool,
+    videos: bool,
     dry_run: bool,
     report: Path | None,
     scheduler: str | None,
@@ -42,6 +43,7 @@ def convert_many(
         out,
         Job(options, output, settings_digest(options, output), dry_run),
         recursive=recursive,
+        videos=videos,
     )
     counts, reasons = Counter[Status](), Counter[str | None]()
     with (

@@ -23,6 +23,7 @@ def convert(
     paths: tuple[str, ...],
     out: str | None,
     recursive: bool,
+    videos: bool,
     dry_run: bool,
     report: Path | None,
     scheduler: str | None,
@@ -49,6 +50,7 @@ def convert(
         options,
         output,
         recursive=recursive,
+        videos=videos,
         dry_run=dry_run,
         report=report,
         scheduler=scheduler,
@@ -59,7 +61,7 @@ def _convert_one(path: str, out: str | None, options: Options, output: Output) -
     to_standard = out == STANDARD or (path == STANDARD and out is None)
     if to_standard and os.isatty(1):
         raise OptionError("standard output is a terminal; redirect it, or name a file with -o")
-    from foveate.pipeline.files import Conversion, convert_file
+    from foveate.converting import conversion_of, convert_file
 
     source, name = (_standard_input(), "stdin") if path == STANDARD else (Path(path), path)
     if not to_standard:
@@ -68,7 +70,7 @@ def _convert_one(path: str, out: str | None, options: Options, output: Output) -
         print_path(result)
         return
     with naming(name):
-        conversion = Conversion.of(source, options, output)
+        conversion = conversion_of(source, options, output)
         with (
             writing_to("a file in the temporary folder (TMPDIR)"),
             tempfile.NamedTemporaryFile() as temporary,

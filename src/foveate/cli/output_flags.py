@@ -45,6 +45,7 @@ def output_flags(function: Any) -> Any:
         ),
         everyday("--overwrite", is_flag=True, help="Replace files in the way, but never an input."),
         everyday("-r", "--recursive", is_flag=True, help="Include the folders within folders."),
+        folders("--videos", is_flag=True, help="Include the videos within folders."),
         folders("--dry-run", is_flag=True, help="Say what would be done, and write no picture."),
         folders(
             "--report",

@@ -63,13 +63,15 @@ _RAW_SUFFIXES = (
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf "
     ".raw .rw2 .rwl .sr2 .srf .srw .x3f"
 )
+VIDEO_MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm"}
 _VIDEO_SUFFIXES = ".3gp .avi .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .webm .wmv"
 
 RAW_ADVICE = (
     "is a camera RAW file; develop it (in darktable or RawTherapee, say) and export a 16-bit TIFF"
 )
 VIDEO_ADVICE = (
-    "is a video; extract its frames (`ffmpeg -i VIDEO frames/%05d.png`) and upscale that folder"
+    "is a video; `foveate upscale` takes those named *.mp4, *.mov, *.mkv or *.webm, "
+    "and ffmpeg converts others"
 )
 # Most RAW files are TIFFs whose first picture is a thumbnail, so the name has to count.
 ADVICE_BY_SUFFIX = dict.fromkeys(_RAW_SUFFIXES.split(), RAW_ADVICE) | dict.fromkeys(

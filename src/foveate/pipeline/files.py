@@ -1,7 +1,7 @@
 """The pipeline from file to file."""
 
-import logging
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.errors import NoSubjectError, OptionError, naming
 from foveate.image.geometry import Size
-from foveate.io.atomic import Inheritance, written_atomically
+from foveate.io.atomic import Inheritance
 from foveate.io.encoders.encoding import Encoding, OutputFrame
 from foveate.io.encoders.writing import write
 from foveate.io.formats import (
@@ -29,7 +29,6 @@ from foveate.io.metadata.record import Metadata
 from foveate.io.metadata.updating import for_result
 from foveate.io.picture import Frame, Picture, decoding
 from foveate.io.reading import open_picture
-from foveate.io.targets import check_not_an_input, is_folder
 from foveate.options import Options
 from foveate.options.checks import Colour, parse_colour
 from foveate.options.output import Output
@@ -40,20 +39,47 @@ from foveate.pipeline.plan import Plan, Progress
 from foveate.pipeline.resolve import ResolvedOptions, resolve
 from foveate.pipeline.stages import make_plan
 
-log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Conversion:
+@dataclass(frozen=True, kw_only=True)
+class FileConversion(ABC):
     """One file's job, checked as far as its header allows."""
 
-    picture: Picture
     options: ResolvedOptions
     output: Output
-    encoding: Encoding
     label: str
     notes: list[str] = field(default_factory=list)  # what the user should know; grows during `run`
     styles: list[str] = field(default_factory=list)  # those that `run` has used
+
+    @property
+    @abstractmethod
+    def megapixels(self) -> float:
+        """Of the input that is held at once."""
+
+    @abstractmethod
+    def suffix_for(self, source: Path) -> str: ...
+
+    @abstractmethod
+    def run(self, file: BinaryIO, progress: Progress | None = None) -> None: ...
+
+    def name_for(self, source: Path) -> str:
+        return f"{source.stem}_{self.label}{self.suffix_for(source)}"
+
+    def inheritance(self, source: Path | bytes) -> Inheritance:
+        """What the result's file takes over from the files whose pixels it shows."""
+        own = [source] if isinstance(source, Path) else []
+        onto = [path for name, path in self.options.files.items() if name == "onto"]
+        with decoding():
+            statuses = tuple(map(os.stat, own + onto))
+        timed = own and self.output.keep_time
+        return Inheritance(statuses, statuses[0].st_mtime_ns if timed else None)
+
+
+@dataclass(frozen=True)
+class Conversion(FileConversion):
+    """Of a picture, which may have several frames or pages."""
+
+    picture: Picture
+    encoding: Encoding
 
     @staticmethod
     def of(
@@ -91,29 +117,17 @@ class Conversion:
             notes.append(
                 f"{format.name} has no transparency, so it is flattened on {output.flatten}"
             )
+        encoding = Encoding(format, sizes, output.quality, lossless, picture.plays)
         return Conversion(
-            picture,
-            options,
-            output,
-            Encoding(format, sizes, output.quality, lossless, picture.plays),
-            label,
-            notes,
+            picture, encoding, options=options, output=output, label=label, notes=notes
         )
+
+    @property
+    def megapixels(self) -> float:
+        return max(width * height for width, height in self.picture.sizes) / 1e6
 
     def suffix_for(self, source: Path) -> str:
         return suffix_for(source.suffix, self.encoding.format)
-
-    def name_for(self, source: Path) -> str:
-        return f"{source.stem}_{self.label}{self.suffix_for(source)}"
-
-    def inheritance(self, source: Path | bytes) -> Inheritance:
-        """What the result's file takes over from the files whose pixels it shows."""
-        own = [source] if isinstance(source, Path) else []
-        onto = [path for name, path in self.options.files.items() if name == "onto"]
-        with decoding():
-            statuses = tuple(map(os.stat, own + onto))
-        timed = own and self.output.keep_time
-        return Inheritance(statuses, statuses[0].st_mtime_ns if timed else None)
 
     @property
     def rgb(self) -> bool:
@@ -237,26 +251,3 @@ def _canvases(picture: Picture, options: ResolvedOptions) -> list[Size]:
         return [read_picture(options.onto, options.limits).layer.size] * len(picture.sizes)
     with naming(onto):
         return open_picture(Path(onto), options.limits).sizes[:1] * len(picture.sizes)
-
-
-def convert_file(
-    source: Path | bytes,
-    target: str | os.PathLike[str] | None,
-    options: Options,
-    output: Output,
-    progress: Progress | None = None,
-) -> Path:
-    name = source if isinstance(source, Path) else Path("stdin")
-    path = name.parent if target is None else Path(target)
-    into_folder = target is None or is_folder(target)
-    with naming(name):
-        conversion = Conversion.of(source, options, output, "" if into_folder else path.suffix)
-        if into_folder:
-            path /= conversion.name_for(name)
-        check_not_an_input(path, [source, *conversion.options.files.values()])
-        inherited = conversion.inheritance(source)
-        with written_atomically(path, overwrite=output.overwrite, inherited=inherited) as file:
-            conversion.run(file, progress)
-    for note in conversion.notes:
-        log.warning("%s: %s", name, note)
-    return path

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from foveate.compute.workers import available_cores
-from foveate.errors import ModelError
+from foveate.errors import ModelError, needing_extra
 
 _CONVERTER = "openvino.tools.ovc"
 
@@ -20,11 +20,8 @@ def _core() -> Any:
     modules: dict[str, Any] = sys.modules
     modules.setdefault(_CONVERTER, None)
     try:
-        return import_module("openvino").Core()
-    except ImportError:
-        raise ModelError(
-            "an ONNX model needs OpenVINO; install Foveate with its `onnx` extra"
-        ) from None
+        with needing_extra("onnx", "openvino", "OpenVINO", "an ONNX model"):
+            return import_module("openvino").Core()
     finally:
         if modules[_CONVERTER] is None:
             del modules[_CONVERTER]

@@ -1,0 +1,1 @@
+"""Reading and writing video through PyAV, a frame at a time."""

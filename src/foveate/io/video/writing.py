@@ -1,0 +1,137 @@
+"""Encoding enlarged frames, and copying a video's other streams beside them."""
+
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from foveate.image.geometry import Size
+from foveate.io.video.reading import EXACT, Video, VideoFrame, main_stream
+
+QUALITY = 90  # which is a rate factor of 17 for H.264
+LONGEST_SIDE = 8192
+_PRESETS = {"fast": "superfast", "balanced": "veryfast", "best": "medium"}
+_VP9_SPEEDS = {"fast": "8", "balanced": "6", "best": "5"}
+_STALE_TAGS = ("encoder", "bps", "duration", "number_of_", "_statistics", "rotate", "vendor_id")
+_BRAND_TAGS = ("major_brand", "minor_version", "compatible_brands")
+_ALWAYS_KEPT = ("language", "filename", "mimetype")
+
+
+class VideoWriter:
+    """H.264, or for more than 8 bits H.265, since little plays deep H.264. WebM gets VP9."""
+
+    def __init__(
+        self,
+        output: Any,
+        source: Any,
+        video: Video,
+        size: Size,
+        *,
+        quality: int | None,
+        effort: str,
+        threads: int,
+    ) -> None:
+        self._output, self._source, self._colour = output, source, video.colour
+        self._converter, self._durations = VideoReformatter(), dict[int, int]()
+        self._original, self._copies = main_stream(source), dict[int, Any]()
+        self.left_out: list[str] = []
+        codec, settings = _codec(output.format.name, video.colour.deep, quality or QUALITY, effort)
+        stream = self._stream = output.add_stream(codec, self._original.guessed_rate, settings)
+        context = stream.codec_context
+        context.width, context.height = even(size)
+        context.pix_fmt = "yuv420p10le" if video.colour.deep else "yuv420p"
+        context.colorspace, context.color_range, context.color_primaries, context.color_trc = (
+            video.colour[:4]
+        )
+        context.sample_aspect_ratio, context.thread_count = video.pixel_aspect, threads
+        context.thread_type = "FRAME"
+        stream.time_base = context.time_base = self._original.time_base
+        if codec == "libx265" and output.format.name != "matroska":
+            context.codec_tag = "hvc1"  # the only one that Apple's players take
+
+    def copy_streams(self, *, strip: bool, private: bool) -> list[Any]:
+        """Set up the sound, subtitles, chapters and tags. Gives the streams that are copied."""
+
+        def kept(tags: dict[str, str]) -> dict[str, str]:
+            return {
+                name: value
+                for name, value in tags.items()
+                if (key := name.lower()) in _ALWAYS_KEPT
+                or not (
+                    strip
+                    or key.startswith(_STALE_TAGS + _BRAND_TAGS)
+                    or (private and "location" in key)
+                )
+            }
+
+        chapters, pairs = self._source.chapters(), [(self._original, self._stream)]
+        for stream in self._source.streams:
+            if stream.type in ("audio", "subtitle", "attachment") and (
+                stream.codec_context or stream.type == "attachment"
+            ):
+                self._copies[stream.index] = self._output.add_stream_from_template(
+                    stream, opaque=True
+                )
+                pairs.append((stream, self._copies[stream.index]))
+            elif stream.index != self._original.index and not (
+                chapters and stream.name == "bin_data"
+            ):
+                self.left_out.append(
+                    f"{stream.type} stream {stream.index}"
+                )  # MP4's chapters are data
+        for original, copy in pairs:
+            copy.metadata.clear()
+            copy.metadata.update(kept(original.metadata))
+            copy.disposition = original.disposition
+        self._output.metadata.update(tags := kept(self._source.metadata))
+        if any("." in name for name in tags) and self._output.format.name in ("mov", "mp4"):
+            self._output.container_options["movflags"] = "use_metadata_tags"  # as phones write them
+        self._output.set_chapters(chapters)
+        return [original for original, _ in pairs[1:]]
+
+    def write(self, item: VideoFrame | Any) -> None:
+        if not isinstance(item, VideoFrame):
+            item.stream = self._copies[item.stream.index]
+            self._output.mux(item)
+            return
+        colour, (height, width, _) = self._colour, item.pixels.shape
+        pixels = item.pixels
+        if height % 2 or width % 2:
+            pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+        frame = self._converter.reformat(
+            av.VideoFrame.from_numpy_buffer(pixels, colour.rgb_format),
+            format=self._stream.codec_context.pix_fmt,
+            dst_colorspace=colour.matrix_name,
+            dst_color_range=colour.range,
+            interpolation=EXACT,
+            threads=1,
+        )
+        frame.colorspace, frame.color_range, frame.color_primaries, frame.color_trc = colour[:4]
+        frame.pts, frame.time_base = item.time, self._original.time_base
+        self._durations[item.time] = item.duration
+        self._encode(frame)
+
+    def finish(self) -> None:
+        self._encode(None)
+
+    def _encode(self, frame: Any) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = self._durations.pop(packet.pts, 0)  # so that the last one has its own
+            self._output.mux(packet)
+
+
+def even(size: Size) -> Size:
+    """Chroma is stored at half size."""
+    return size.rectangle.cells(2).size.times(2)
+
+
+def _codec(muxer: str, deep: bool, quality: int, effort: str) -> tuple[str, dict[str, str]]:
+    factor = 51 - 0.38 * quality
+    if muxer == "webm":
+        speed = {"deadline": "realtime", "cpu-used": _VP9_SPEEDS[effort], "row-mt": "1"}
+        return "libvpx-vp9", {"crf": str(round(1.2 * factor)), "b": "0", **speed}
+    settings = {"crf": f"{factor:.1f}", "preset": _PRESETS[effort]}
+    return (
+        ("libx265", settings | {"x265-params": "log-level=none"}) if deep else ("libx264", settings)
+    )

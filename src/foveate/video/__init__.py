@@ -1,0 +1,1 @@
+"""Upscaling video: the pipeline for each frame, wherever that frame has changed."""
