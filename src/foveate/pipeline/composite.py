@@ -15,7 +15,9 @@ from foveate.options import BLUR
 from foveate.options.checks import Colour
 from foveate.pipeline.resolve import ResolvedOptions
 
-SCENE_SHADOW = 4.5  # at full strength; on busy ground a shadow must be darker than on paper
+# At full strength. A shadow must be darker on busy ground than on paper, but the ground of a pop-up
+# already has some.
+SHADOW_STRENGTH = {"compose": 4.5, "pop-up": 2.5}
 
 
 def arrange(scene: Scene, size: Size, options: ResolvedOptions, backdrop: Layer | None) -> Layout:
@@ -45,7 +47,8 @@ def composite(
         options.background,
     )
     if effect and effect.places_subject:
-        colour, alpha = placed(layout, subject, options.shadow, SCENE_SHADOW * effect.strength)
+        strength = SHADOW_STRENGTH[effect.name] * effect.strength
+        colour, alpha = placed(layout, subject, options.shadow, strength)
         return over(colour, alpha, (backdrop or receding(layout, effect.strength)).render), None
     back = None
     if effect and effect.name == "zoom-blur":
