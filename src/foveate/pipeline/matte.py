@@ -12,7 +12,7 @@ from foveate.image.compositing import combined, quotient, split
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BILINEAR, resized
-from foveate.io.masks.reading import Mask, read_mask
+from foveate.io.masks.reading import Mask, levels_of, read_mask
 from foveate.io.masks.trimaps import along_the_edge, read_trimap
 from foveate.pipeline.resolve import ResolvedOptions
 from foveate.segmentation.subject import Subject
@@ -48,7 +48,7 @@ def matte(
         return None
     if own:
         alpha = combined(own, resized(alpha, source.size), _lesser)
-    if options.hides_background and options.task != "matte":
+    if _needs_foreground(alpha, options):
         colour = (found if found and not own else _matte_of(colour, own, alpha, workers)).colour
     if options.shrink or options.feather:
         alpha = _adjusted(_eight_bit(resized(alpha, source.size)), options)
@@ -70,6 +70,14 @@ def _given_alpha(
     from foveate.matting.mattes import from_trimap
 
     return from_trimap(colour, resized(trimap, colour.size, BILINEAR), Workers(options.cores)).alpha
+
+
+def _needs_foreground(alpha: Layer, options: ResolvedOptions) -> bool:
+    """A plain enlargement by a black and white alpha mixes nothing, and keeps its own pixels."""
+    if not options.hides_background or options.task == "matte":
+        return False
+    plain = options.task == "upscale" and not (options.effect or options.feather)
+    return not (plain and set(levels_of(_eight_bit(alpha))) <= {0, 255})
 
 
 def _matte_of(colour: Layer, own: Layer | None, alpha: Layer, workers: Workers) -> "Matte":
