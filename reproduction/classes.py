@@ -12,7 +12,7 @@ from foveate.image.geometry import Size
 from foveate.image.layers import Layer
 from foveate.image.resampling import resize
 from foveate.matting.mattes import refined
-from foveate.models.classes import CLASSES, ClassModel, bundled_class
+from foveate.models.classes import ANIMALS, ClassModel, bundled_class
 from foveate.models.file import BUNDLED, write_arrays, write_model
 from foveate.segmentation.classes import THRESHOLD, cell_shares, class_probability
 from foveate.segmentation.dinov2.descriptors import Descriptors, describe
@@ -77,9 +77,9 @@ def score(data: Path) -> None:
     """Mean IoU on each class's test pictures, and how often it is found in the other classes'."""
     print("| | Five examples | With twelve pictures `--without` | Bundled |\n" + "| --- " * 4 + "|")
     table = []
-    for name in CLASSES:
+    for name in ANIMALS:
         training, tests = split(data, name)
-        others = [split(data, other) for other in CLASSES if other != name]
+        others = [split(data, other) for other in ANIMALS if other != name]
         without = [path for paths, _ in others for path in paths[:3]]
         strangers = [path for _, paths in others for path in paths]
         five = training[:5]
@@ -96,7 +96,7 @@ def score(data: Path) -> None:
                 )
             ]
         )
-    for name, row in zip((*CLASSES, "Mean"), (*table, np.mean(table, 0)), strict=True):
+    for name, row in zip((*ANIMALS, "Mean"), (*table, np.mean(table, 0)), strict=True):
         print(f"| {name} |", *(f"{overlap:.3f} ({false:.0%}) |" for overlap, false in row))
 
 
@@ -113,11 +113,11 @@ def bundle_classes(data: Path, duts: Path) -> None:
         paths = sorted((duts / "DUTS-TR-Image").glob("n0*"))
         return [path for path in paths if first <= int(path.name[1:9]) <= last]
 
-    own = {name: split(data, name)[0] + within(*SYNSETS[name]) for name in CLASSES}
+    own = {name: split(data, name)[0] + within(*SYNSETS[name]) for name in ANIMALS}
     named = {path for paths in own.values() for path in paths}
     mammals = [path for span in MAMMALS for path in within(*span) if path not in named][::2]
-    for name in CLASSES:
-        others = [path for other in CLASSES if other != name for path in own[other]]
+    for name in ANIMALS:
+        others = [path for other in ANIMALS if other != name for path in own[other]]
         training = "MSRC v2 (non-commercial), Weizmann horses and DUTS-TR"
         marked = split(data, name)[0]
         first = learnt(name, marked, [])

@@ -14,7 +14,7 @@ from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, resize, resized
 from foveate.image.segments import segments
-from foveate.models.classes import CLASSES, PATCHING, ClassModel
+from foveate.models.classes import ANIMALS, PATCHING, ClassModel
 from foveate.models.dictionaries import bundled_dictionaries
 from foveate.segmentation.exact import SHARP_SIDE, TUNINGS, features_of, grouped_codes, separate
 from foveate.training.classes.exact import learn_exact_class, reduced_example
@@ -31,7 +31,7 @@ def run(data: Path, workers: Workers) -> None:
     """figure and ground in x3 reductions by mean IoU, and the object's restoration in dB"""
     separation: Table = defaultdict(lambda: defaultdict(list))
     restoration: Table = defaultdict(lambda: defaultdict(list))
-    for name in CLASSES:
+    for name in ANIMALS:
         training, tests = split(data, name)
         model = learn_exact_class(map(example, training), name, workers=workers)
         for path in tests:
@@ -88,9 +88,9 @@ def _from_grouped_codes(
 
 
 def _print(table: Table, decimals: int) -> None:
-    print(f"| | {' | '.join(CLASSES)} | mean |\n|{' --- |' * (len(CLASSES) + 2)}")
+    print(f"| | {' | '.join(ANIMALS)} | mean |\n|{' --- |' * (len(ANIMALS) + 2)}")
     for row, scores in table.items():
-        means = [np.mean(scores[name]) for name in CLASSES]
+        means = [np.mean(scores[name]) for name in ANIMALS]
         cells = " | ".join(f"{mean:.{decimals}f}" for mean in (*means, np.mean(means)))
         print(f"| {row} | {cells} |")
     print()

@@ -7,7 +7,7 @@ from foveate.compute.workers import Workers
 from foveate.degradation.synthesis import Degrader
 from foveate.evaluation.protocol import Pair, read_original
 from foveate.io.limits import Limits
-from foveate.models.classes import CLASSES
+from foveate.models.classes import ANIMALS
 from foveate.models.dictionaries import DictionaryModel, Patching, bundled_dictionaries
 from foveate.training.dictionaries.learn import DictionaryConfig, fitted, mean_psnr
 from foveate.training.pictures import middle
@@ -30,7 +30,7 @@ def run(data: Path, workers: Workers) -> None:
         ]
         for kind, name in (("One object", "microscopy"), ("A category", "forms"))
     }
-    animals = [split(data, name) for name in CLASSES]
+    animals = [split(data, name) for name in ANIMALS]
     sets["A category: animals"] = [
         [path for training, _ in animals for path in training],
         [path for _, tests in animals for path in tests[:TESTS_PER_ANIMAL]],

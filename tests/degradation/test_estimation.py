@@ -16,7 +16,8 @@ from foveate.degradation.synthesis import Degrader, named_degrader
 from foveate.evaluation.protocol import Pair, enlarged, luma_psnr, unestimated
 from foveate.image.layers import converted
 
-AUTO, OFF = foveate.Options(), foveate.Options(sharpness=0, denoise=0, deblock=0)
+AUTO = foveate.Options(style="faithful")
+OFF = foveate.Options(sharpness=0, denoise=0, deblock=0)
 
 
 @cache
@@ -123,7 +124,7 @@ def test_one_animation_gets_one_estimate(tmp_path):
 
 
 @needs_data
-def test_the_default_is_well_above_bicubic_however_bsd25_was_reduced():
+def test_faithful_is_well_above_bicubic_however_bsd25_was_reduced():
     bicubic = {
         "bicubic": 29.59,
         "lanczos": 29.86,
@@ -135,6 +136,7 @@ def test_the_default_is_well_above_bicubic_however_bsd25_was_reduced():
     assert all(scores[name] >= bicubic[name] + 0.7 for name in bicubic), scores
     assert np.mean(list(scores.values())) >= 31.25
     assert scores["bicubic"] >= 31.72 - 0.1
+    assert mean_psnr("BSD25", named_degrader("bicubic", 2), foveate.Options()) >= 31.72 - 0.1
 
 
 @pytest.mark.parametrize("pattern", [[[0, 2], [3, 1]], [[0, 1], [1, 0]], [[0, 1]], [[0, 1, 2]]])

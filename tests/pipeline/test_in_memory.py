@@ -116,7 +116,7 @@ def test_a_soft_disc_has_no_rim_whatever_lies_under_its_transparency(scale, colo
     assert np.array_equal(result, foveate.upscale(noisy, scale))
     view = as_viewed(Image.fromarray(result), behind=colour)
     # A rim would be tens of levels; the solver itself leaves a few beside an edge.
-    assert difference(view, np.full(np.shape(view), colour)).max() <= 3
+    assert difference(view, np.full(np.shape(view), colour)).max() <= 2
     assert not result[result[..., 3] == 0].any()
 
 

@@ -7,7 +7,7 @@ import foveate
 from foveate.compute.workers import Workers
 from foveate.errors import ModelError, PictureError
 from foveate.evaluation.masks import iou
-from foveate.models.classes import CLASSES, ClassModel, bundled_class, bundled_things
+from foveate.models.classes import ANIMALS, ClassModel, bundled_class, bundled_things
 from foveate.models.file import model_digest, read_model, write_arrays, write_model
 from foveate.segmentation.classes import class_probability
 from foveate.segmentation.dinov2.descriptors import Descriptors
@@ -101,7 +101,7 @@ def test_a_damaged_class_is_refused(dog, tmp_path, arrays, settings, message):
         read_model(tmp_path / "bad", ClassModel)
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", ANIMALS)
 def test_bundled_classes_carry_their_names_and_terms(name):
     assert bundled_class(name).name == name
     assert "non-commercial" in bundled_class(name).training
@@ -131,7 +131,7 @@ def test_five_examples_reach_the_target(monkeypatch):
     from reproduction import classes
 
     means = []
-    for name in CLASSES:
+    for name in ANIMALS:
         training, tests = classes.split(DATA, name)
         model = classes.learnt(name, training[:5], [])
         means.append(np.mean([classes.matted_iou(path, model) for path in tests]))

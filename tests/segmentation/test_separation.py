@@ -7,7 +7,7 @@ from foveate.compute.workers import Workers
 from foveate.errors import OptionError, PictureError
 from foveate.evaluation.masks import iou
 from foveate.image.layers import Layer
-from foveate.models.classes import CLASSES, ClassModel, bundled_class
+from foveate.models.classes import ANIMALS, ClassModel, bundled_class
 from foveate.models.file import model_digest, read_model, write_model
 from foveate.segmentation import exact
 from foveate.segmentation.atoms import atom_histogram
@@ -133,7 +133,7 @@ def test_the_default_method_reaches_the_target(monkeypatch):
     from reproduction.classes import example, split
 
     means = []
-    for name in CLASSES:
+    for name in ANIMALS:
         training, tests = split(DATA, name)
         model = learn_exact_class(map(example, training), name, workers=Workers(2))
         scores = [

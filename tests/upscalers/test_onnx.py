@@ -171,3 +171,10 @@ def test_openvinos_telemetry_is_never_loaded(network):
 def test_without_openvino_one_line_names_the_extra(network):
     done = python(f"sys.modules['openvino'] = None; {UPSCALE}", network)
     assert done.stderr.splitlines()[-1].endswith("install Foveate with its `onnx` extra")
+
+
+def test_a_faithful_background_is_the_bundled_models(network):
+    result = foveate.upscale(PICTURE, model=network, mask=disc(200, 136, 40), background="faithful")
+    inside, outside = disc(400, 272, 70) > 0.5, disc(400, 272, 90) < 0.5
+    assert difference(result, foveate.upscale(PICTURE, model=network))[inside].max() <= 1
+    assert np.array_equal(result[outside], foveate.upscale(PICTURE, style="faithful")[outside])

@@ -197,7 +197,9 @@ def listing_flags(function: Any) -> Any:
     )
 
 
-def background_flag(default: str, kinds: str = "soft, blur, transparent") -> Callable[[Any], Any]:
+def background_flag(
+    default: str, kinds: str = "soft, faithful, blur, transparent"
+) -> Callable[[Any], Any]:
     return everyday(
         "--background",
         default=default,

@@ -47,6 +47,6 @@ foveate cutout shop/ --background white --canvas 2000x2000 --shadow contact -o l
 @output_flags
 def cutout(matte: bool, **settings: Any) -> ExitStatus:
     """Cut the subject out of pictures, as photo_cutout.png."""
-    if settings["background"] == "soft":
+    if settings["background"] in ("soft", "faithful"):
         raise OptionError("a cut-out's background is transparent, blur or a colour")
     return convert(**settings, task="matte" if matte else "cutout")

@@ -6,8 +6,7 @@ from foveate.image.layers import Layer, converted
 
 MOST_PIXELS = 4 << 20
 MOST_SIDE, MOST_COLOURS = 400, 64  # of art that is drawn a pixel at a time
-LEAST_STEP = 16  # grey levels, on average, where the colour changes
-MOST_BLENDED = 0.12  # of those changes; anti-aliased edges have more
+LEAST_STEP = 55  # grey levels, on average, where the colour changes; blended pixels count against
 
 
 def is_pixel_art(layer: Layer, crops: np.ndarray) -> bool:
@@ -29,15 +28,15 @@ def is_pixel_art(layer: Layer, crops: np.ndarray) -> bool:
     on_a_grid = len(gaps) >= 8 and np.gcd.reduce(gaps) > 1
     if not (on_a_grid or max(layer.size) <= MOST_SIDE) or not (across.any() or down.any()):
         return False
-    if not on_a_grid and len(np.unique(keys)) > min(MOST_COLOURS, keys.size // 8):
-        return False
+    if on_a_grid or len(np.unique(keys)) > min(MOST_COLOURS, keys.size // 8):
+        return bool(on_a_grid)
     steps = [np.diff(each.astype(np.int16), axis=1) for each in (pixels, pixels.swapaxes(0, 1))]
     changes = np.count_nonzero(across) + np.count_nonzero(down)
     contrast = sum(np.abs(step).max(2).sum() for step in steps) / changes
     blended = (
         sum(np.count_nonzero(_is_blend(step[:, :-1], step[:, 1:])) for step in steps) / changes
     )
-    return bool(contrast >= LEAST_STEP and blended <= MOST_BLENDED)
+    return bool(contrast * (1 - 2 * blended) >= LEAST_STEP)
 
 
 def _keys(pixels: np.ndarray) -> np.ndarray:

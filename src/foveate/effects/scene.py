@@ -37,8 +37,6 @@ class Foreground:
         """The opacity as uint8, which it need not be in a 16-bit picture."""
         return self.opacity.mapped(lambda levels: converted(levels, np.uint8))
 
-    outline = alpha
-
     @cached_property
     def coarse(self) -> Layer:
         """A small uint8 copy of the alpha, which is quick to render."""

@@ -10,7 +10,8 @@ from foveate.errors import ModelError
 from foveate.models.dictionaries import DictionaryModel, Patching
 from foveate.models.file import BUNDLED, Arrays, as_stored, read_arrays, read_model
 
-CLASSES = ("cow", "horse", "sheep", "cat", "dog")
+ANIMALS = ("cow", "horse", "sheep", "cat", "dog")
+CLASSES = ("person", *ANIMALS)
 PATCHING = Patching(scale=3, patch=6, overlap=4)  # 3x3 pixels of the input, around each pixel
 DESCRIPTOR = 384
 LONGEST_NAME, MOST_GROUPS, MOST_AXES, MOST_ATOMS = 100, 8, 128, 4096

@@ -35,7 +35,7 @@ SHADOWS = get_args(Shadow)
 SOLVERS = ("unrolled", "exact")
 TASKS = ("upscale", "cutout", "matte")
 METHODS, RULES = ("voting", "grouped"), ("coefficients", "error")
-BACKGROUNDS = ("soft", "blur", "transparent")
+BACKGROUNDS = ("soft", "faithful", "blur", "transparent")
 MAX_SCALE = 64
 MAX_SIDE = 10_000_000
 MAX_NOISE = 50
@@ -73,7 +73,8 @@ class Options:
         mask: Instead, a picture that is white (or opaque) on the subject. For
             files, it may be a folder of masks with the pictures' names.
         trimap: Instead, the like with grey where the edge is to be matted.
-        background: What happens off the subject: `soft` (plain enlargement), `blur`,
+        background: What happens off the subject: `soft` (plain enlargement), `faithful` (the
+            bundled model, which is quick beside most others), `blur`,
             `transparent`, or an sRGB colour such as "white", "#336699" or (51, 102, 153).
         blur: How much `blur` blurs, from 0 to 1. The default is 0.5.
         canvas: (width, height) of the result, instead of a scale, with the subject centred on it.
@@ -138,7 +139,9 @@ class Options:
         check_number("crop", self.crop, Real, 0, 2, instead=None)
         check_choice("solver", self.solver or SOLVERS[0], SOLVERS)
         if not (isinstance(self.background, str) and self.background in BACKGROUNDS):
-            parse_colour(self.background, "background must be soft, blur, transparent or a colour")
+            parse_colour(
+                self.background, "background must be soft, faithful, blur, transparent or a colour"
+            )
         check_choice("shadow", self.shadow or SHADOWS[0], SHADOWS)
         check_number("feather", self.feather, Real, 0, MAX_EDGE)
         check_number("shrink", self.shrink, Real, 0, MAX_EDGE)

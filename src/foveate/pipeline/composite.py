@@ -63,7 +63,7 @@ def composite(
 
     if background == "blur":
         back = lens_blurred(scene, size, BLUR if options.blur is None else options.blur)
-    elif background != "soft":
+    elif background not in ("soft", "faithful"):
         colour, alpha = placed(layout, subject, options.shadow)
         if options.task == "matte":
             return alpha.mapped(lambda levels: converted(levels, scene.colour.dtype)), None
@@ -92,7 +92,7 @@ def notes_on(scene: Scene, options: ResolvedOptions) -> tuple[str, ...]:
 def crop_frame(box: Rectangle, size: Size, options: ResolvedOptions) -> Rectangle:
     """A plain background goes on past the picture's edge, so that the margin is even."""
     frame = padded(box, round((options.crop or 0) * max(box.size)))
-    return frame.grown(0, size) if options.background in ("soft", "blur") else frame
+    return frame.grown(0, size) if options.background in ("soft", "faithful", "blur") else frame
 
 
 def shown_in(colour: Colour, profile: bytes | None) -> Colour:

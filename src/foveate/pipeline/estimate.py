@@ -19,7 +19,7 @@ from foveate.pipeline.resolve import ResolvedOptions
 MOST_FRAMES = 8
 WORN_QUANTISER = 12  # a JPEG of a quality under 90 shows it when enlarged
 # How sure the classifier must be. Each errs towards the style that does less harm when it is wrong.
-SURE_WORN, SURE_DRAWING, SURE_GRAPHIC = 0.5, 0.8, 0.6
+SURE_WORN, SURE_DRAWING, SURE_GRAPHIC = 0.8, 0.8, 0.6
 _UNKNOWN = Classification({"photo": 1, "drawing": 0, "text": 0, "pattern": 0}, 0, 0)
 
 

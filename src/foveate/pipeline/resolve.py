@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from foveate.options.sources import PictureSource
     from foveate.segmentation.subject import Subject
 
-NAMED_CLASSES = ("person", *CLASSES)
-
 
 @dataclass(frozen=True, eq=False)
 class ResolvedOptions(Options):
@@ -44,7 +42,7 @@ class ResolvedOptions(Options):
 
     @property
     def hides_background(self) -> bool:
-        return self.background != "soft" or self.effect is not None
+        return self.background not in ("soft", "faithful") or self.effect is not None
 
     @property
     def is_opaque(self) -> bool:
@@ -156,6 +154,10 @@ def resolve(options: Options) -> ResolvedOptions:
 def _scene(options: Options) -> dict[str, Any]:
     background, effect, subject = options.background, Effect.of(options.effect), options.subject
     listed = options.canvas or options.shadow not in (None, "none")
+    if background == "faithful" and (effect or listed or options.task != "upscale"):
+        raise OptionError(
+            "a faithful background is for plain upscaling, without a canvas or effect"
+        )
     if not (isinstance(background, str) and background in BACKGROUNDS):
         background = parse_colour(background)
     elif options.blur is not None:
@@ -231,16 +233,14 @@ def _loaded_subject(subject: Any) -> Any:
 def _loaded_class(name: Any) -> ClassModel:
     if isinstance(name, ClassModel):
         return name
-    if isinstance(name, str) and name.lower() in NAMED_CLASSES:
-        from foveate.segmentation.person import person_class
-
-        return bundled_class(name.lower()) if name.lower() in CLASSES else person_class()
+    if isinstance(name, str) and name.lower() in CLASSES:
+        return bundled_class(name.lower())
     if isinstance(name, str | os.PathLike) and os.path.exists(name):
         if os.path.splitext(name)[1].lower() in PICTURE_SUFFIXES:
             raise OptionError(f"{name} is a picture, not a class; give it as the mask instead")
         return read_model(name, ClassModel)
     shown = repr(os.fspath(name)) if isinstance(name, str | os.PathLike) else type(name).__name__
     raise OptionError(
-        f"subject must be auto by itself, {', '.join(NAMED_CLASSES)}, "
+        f"subject must be auto by itself, {', '.join(CLASSES)}, "
         f"or a file from `foveate learn subject`, not {shown}"
     )

@@ -35,6 +35,7 @@ from foveate.pipeline.resolve import ResolvedOptions, resolve
 from foveate.pipeline.segment import segment
 from foveate.pipeline.upscale import (
     needs_solver,
+    over_faithful,
     upscale_alpha,
     upscale_colour,
     visible_colour,
@@ -93,6 +94,8 @@ def make_plan(
     alpha = alpha and upscale_alpha(alpha, size, assessment, options)
 
     # 6. Composite the subject and its background.
+    if layout and assessment and options.background == "faithful":
+        colour = over_faithful(colour, layout.scene, assessment, options)
     if layout:
         enlarged = Enlarged(colour, alpha, _opacity(layout.scene, size, assessment, options))
         colour, alpha = composite(layout, enlarged, options, backdrop, profile)

@@ -1,5 +1,6 @@
 """Enlarging a picture's layers: its colour, where that will show, and its alphas."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from foveate.compute.workers import ONE_THREAD, Workers
 from foveate.degradation.parameters import Degradation
 from foveate.effects.scene import Scene
+from foveate.image.compositing import over
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer
+from foveate.image.resampling import resized
 from foveate.pipeline.estimate import Assessment
 from foveate.pipeline.resolve import ResolvedOptions
 from foveate.upscalers.chain import Chain
@@ -31,7 +34,7 @@ def visible_colour(scene: Scene, options: ResolvedOptions) -> tuple[Layer, Weigh
         return scene.colour, None
     if options.hides_background:
         return scene.foreground.colour, subject_weights(scene.foreground.alpha)
-    return scene.colour, subject_weights(scene.foreground.outline)
+    return scene.colour, subject_weights(scene.foreground.alpha)
 
 
 class Upscaled(NamedTuple):
@@ -79,6 +82,16 @@ def _is_grey(colour: Layer) -> bool:
 
 def _as_rgb(grey: np.ndarray) -> np.ndarray:
     return np.concatenate([grey] * 3, 2)
+
+
+def over_faithful(
+    front: Layer, scene: Scene, assessment: Assessment, options: ResolvedOptions
+) -> Layer:
+    """The enlarged subject, blended through its matte with the bundled model's whole picture."""
+    bundled = replace(options, model=None, solver="unrolled")
+    faithful = assessment._replace(style="faithful")
+    back = upscale_colour(scene.colour, front.size, None, faithful, bundled).layer
+    return over(front, resized(scene.foreground.alpha, front.size), back.render)
 
 
 def upscale_alpha(

@@ -1,16 +1,11 @@
 """People. A class says where they are, and the head, which is finer, draws their outline."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 from scipy import ndimage
 
 from foveate.image.geometry import Size
 from foveate.image.planes import distance_to
 from foveate.image.resampling import blurred, resize
-from foveate.models.classes import ClassModel
-from foveate.models.file import read_model
 
 PERSON = "person"
 SIDE = 256  # of the copy on which the two are compared
@@ -19,11 +14,6 @@ SLACK = 0.025  # of that side: how far the class's outline may be out
 # them that the head may have missed.
 HELD, MISSED = 0.25, 0.01
 SURE = 0.97  # the head's mean probability on a thing that is held
-
-
-@cache
-def person_class() -> ClassModel:
-    return read_model(Path(__file__).with_name(f"{PERSON}.safetensors"), ClassModel)
 
 
 def outlined_by_head(people: np.ndarray, salient: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 
 from foveate.degradation.parameters import Degradation
+from foveate.degradation.synthesis import Degrader
 from foveate.degradation.wear import Wear
 from foveate.image.colour import luma_of
 from foveate.image.layers import Layer, converted
@@ -16,7 +17,7 @@ from foveate.upscalers.lista.depth import BLOCK
 from foveate.upscalers.protocol import Upscaler
 
 SIDE, SLACK = 48, 8  # of an input; and what is cut from around it, so that JPEG blocks lie anywhere
-UNWORN_SHARE, FADED_SHARE = 0.1, 0.15
+UNWORN_SHARE, FADED_SHARE, HARSH_SHARE = 0.1, 0.15, 0.1
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,16 @@ class WornExamples:
             original = (original * contrast + random.uniform(0, 255 * (1 - contrast))).astype(
                 np.uint8
             )
-        small = Wear(scale, random.random()).apply(original, random)[0]
+        wear: Wear | Degrader = Wear(scale, random.random())
+        if random.random() < HARSH_SHARE:  # noisier or more jagged than any wear
+            wear = Degrader(
+                scale,
+                reduction=str(random.choice(["nearest", "bicubic"])),
+                noise=random.uniform(0, 30) * (random.random() < 0.7),
+                codec="JPEG" if random.random() < 0.5 else None,
+                quality=int(random.integers(70, 98)),
+            )
+        small = wear.apply(original, random)[0]
         if (original[..., 0] == original[..., 2]).all() and random.random() < 0.7:
             small = np.asarray(Image.fromarray(small).convert("L").convert("RGB"))
         top, left = random.integers(SLACK + 1, size=2)

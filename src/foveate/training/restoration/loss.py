@@ -17,7 +17,7 @@ from foveate.training.upscaler.replay import Minibatch
 from foveate.upscalers.lista.module import bicubic
 
 ORIGINAL_SHARE = 0.3  # of the pixels' target; the rest is the teacher's result
-GRID, SHAPES, TEXTURE, ADVERSARY = 4, 0.3, 0.15, 0.004  # weights, beside the pixels' 1
+GRID, SHAPES, TEXTURE, ADVERSARY = 12, 0.3, 0.15, 0.004  # weights, beside the pixels' 1
 VGG_WINDOW, RESNET_WINDOW = 96, 152
 VGG_STAGE_WEIGHTS = (0.1, 0.2, 0.35)
 HEAD_START = 60  # steps that the discriminator learns for before it is heeded
@@ -49,11 +49,7 @@ class PerceptualLoss:
         taught, original = (plain + part for part in batch.missing.chunk(2, 1))
         errors = (result - taught.lerp(original, ORIGINAL_SHARE)).abs().mean((2, 3))
         loss = errors[:, 0] + 0.5 * errors[:, 1:].sum(1)
-        # Left alone, feature losses draw a pattern that repeats with every input pixel.
-        phases = functional.avg_pool2d(
-            functional.pixel_unshuffle((result - taught)[:, :1], scale), 8
-        )
-        loss = loss + GRID * (phases - phases.mean(1, keepdim=True)).abs().mean((1, 2, 3))
+        loss = loss + GRID * _periodic_part(result - taught, scale)
         return (
             loss + SHAPES * self._shapes(result, taught) + self._texture(result, original)
         ).sum()
@@ -98,3 +94,10 @@ class PerceptualLoss:
         ):
             logits = [head(0.5 * x) for head, x in zip(self.heads, features[1:], strict=True)]
         return sum(functional.softplus(-label * each.float()).mean((1, 2, 3)) for each in logits)
+
+
+def _periodic_part(error: Tensor, scale: int) -> Tensor:
+    """Left alone, feature losses weave a grid that repeats with every input pixel."""
+    phases = functional.pixel_unshuffle(error, scale).unflatten(1, (3, -1))
+    phases = (phases - phases.mean(2, keepdim=True)).flatten(1, 2)
+    return sum(functional.avg_pool2d(phases, side).abs().mean((1, 2, 3)) for side in (8, 24))
