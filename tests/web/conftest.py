@@ -66,6 +66,6 @@ def held(monkeypatch):
         return held_up
 
     monkeypatch.setattr(Conversion, "run", holding(Conversion.run))
-    monkeypatch.setattr(Preview, "png", holding(Preview.png))
+    monkeypatch.setattr(Preview, "render", holding(Preview.render))
     yield work
     work.go.set()

@@ -12,7 +12,7 @@ import httpx
 import numpy as np
 import uvicorn
 from PIL import Image
-from samples import photo
+from samples import ROOT, photo
 
 from foveate.web.app import make_app
 from foveate.web.bounds import Bounds
@@ -20,6 +20,7 @@ from foveate.web.bounds import Bounds
 # Two balls on grass. The finder is made to see the left one alone; see `half_blind`.
 FOUND, MISSED, GRASS = (0.27, 0.5), (0.73, 0.5), (0.5, 0.1)
 KEEP_MISSED = {"keep": True, "points": [[0.7, 0.5], [0.76, 0.5]], "radius": 0.01}
+OWN_MODEL = ROOT / "src" / "foveate" / "models" / "bundled" / "x3.safetensors"
 
 
 @dataclass
@@ -63,10 +64,10 @@ class Site:
 
 
 @contextmanager
-def serving(folder, *, token=None, shared=False, **bounds):
-    app = make_app(folder, Bounds(**bounds), token=token, shared=shared)
+def serving(folder, *, port=0, model=None, token=None, shared=False, **bounds):
+    app = make_app(folder, Bounds(**bounds), model=model, token=token, shared=shared)
     server = uvicorn.Server(uvicorn.Config(app, ws="none", log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = Thread(target=server.run, args=[[listener]])

@@ -73,8 +73,10 @@ def test_the_longest_unused_picture_makes_room(site_with, bounds):
 
 
 def test_only_a_few_pictures_stay_decoded(site_with, monkeypatch):
-    site, alive, png = site_with(decoded_pictures=2), WeakSet(), Preview.png
-    monkeypatch.setattr(Preview, "png", lambda self, *rest: alive.add(self) or png(self, *rest))
+    site, alive, render = site_with(decoded_pictures=2), WeakSet(), Preview.render
+    monkeypatch.setattr(
+        Preview, "render", lambda self, *rest: alive.add(self) or render(self, *rest)
+    )
     for _ in range(5):
         site.view(last := site.upload(), (96, 80))
     until(lambda: len(alive) == 2, 5)
@@ -127,6 +129,22 @@ def test_cancelling_stops_a_save_and_removes_its_files(site_with, held):
         assert site.client.delete(f"/api/saves/{save}").status_code == 204
     until(lambda: [path.stem for path in site.folder.iterdir()] == [id])
     assert (held.started, held.stopped) == (1, 1)
+
+
+def test_a_save_expires_unless_that_is_taken_back_or_it_is_done(site_with, held):
+    def expire(save, seconds):
+        site.client.put(f"/api/saves/{save}/expiry", json={"seconds": seconds}).raise_for_status()
+
+    site = site_with()
+    id = site.upload()
+    reclaimed, abandoned = (site.start(id).json()["id"] for _ in range(2))
+    for save, seconds in ((reclaimed, 2), (reclaimed, None), (abandoned, 2)):
+        expire(save, seconds)
+    until(lambda: "detail" in site.status(abandoned))
+    held.go.set()
+    until(lambda: site.status(reclaimed)["state"] == "done")
+    expire(reclaimed, 0)
+    assert site.client.get(f"/api/saves/{reclaimed}/file").status_code == 200
 
 
 def test_cancelled_work_lets_go_of_its_pixels_at_once():

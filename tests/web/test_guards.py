@@ -111,7 +111,7 @@ def test_only_the_pages_own_files_are_served(site, path):
 
 
 def test_nothing_comes_from_the_internet(site):
-    text = "".join(path.read_text("utf-8") for path in STATIC.iterdir())
+    text = "".join(path.read_text("utf-8") for path in STATIC.rglob("*.*"))
     assert re.findall(r"https?://[^\"\s]*", text) == ["http://www.w3.org/2000/svg"]
     assert site.client.get("/").headers["content-security-policy"].startswith("default-src 'self'")
     assert site.client.get("/docs").status_code == site.client.get("/redoc").status_code == 404

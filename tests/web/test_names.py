@@ -21,6 +21,8 @@ AWKWARD = {
     "C:\\Users\\me\\down.png": "down",
     "--overwrite.png": "--overwrite",
     "cat\u202egpj.png": "cat_gpj",
+    "Scan 10:42.png": "Scan 10_42",
+    "A:1 %d\t.png": "A_1 %d_",
     "..": "picture",
 }
 
@@ -40,13 +42,13 @@ def test_a_name_comes_back_whole_in_a_header(site, name, stem):
     assert "set-cookie" not in answer.headers
 
 
-@pytest.mark.parametrize(("name", "stem"), AWKWARD.items())
-def test_a_shell_takes_the_name_as_one_word(site, tmp_path, name, stem):
+@pytest.mark.parametrize("name", [name for name in AWKWARD if name != ".."])
+def test_a_shell_takes_the_name_as_one_word_that_names_the_file(site, tmp_path, name):
     line = site.outline(site.upload(name=name), settings={"scale": 3})["command"]
     script = "foveate() { printf '%s\\0' \"$@\"; }; " + line
     words = subprocess.check_output(["sh", "-c", script], cwd=tmp_path).decode().split("\0")
     assert words[:1] + words[2:] == ["upscale", "--scale", "3", ""]
-    assert PurePosixPath(words[1]).stem == stem
+    assert PurePosixPath(words[1]) == PurePosixPath(PurePosixPath(name).name)
     assert not words[1].startswith("-")
 
 

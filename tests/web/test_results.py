@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 from samples import as_viewed, difference, disc, photo, psnr
-from web.serving import FOUND, GRASS, KEEP_MISSED, MISSED, at, encoded, opened, two_balls
+from web.serving import FOUND, GRASS, KEEP_MISSED, MISSED, OWN_MODEL, at, encoded, opened, two_balls
 
 from foveate.cli import command
 from foveate.io.metadata import profiles
 from foveate.pipeline.mask_folders import mask_for
 from foveate.segmentation import classes
+from foveate.web.settings import OwnModel
 from foveate.web.stores import previews
 
 SIDEWAYS = Image.Exif()
@@ -35,11 +36,14 @@ CASES = [
     ("turned.jpg", {"width": 101, "effort": "fast", "deblock": "0", "format": "tiff"}),
     ("clear.png", {"scale": 3, "sharpness": -0.5, "strip": True}),
     ("grey.png", {"scale": 0.5}),
+    ("turned.jpg", {"print_size": "1x2cm", "dpi": 200, "style": "crisp", "format": "png"}),
     ("deep.png", {"effort": "best", "denoise": 5}),
     ("moving.gif", {}),
     ("balls.png", {"subject": "auto"}),
     ("balls.png", {"subject": "auto", "background": "transparent"}),
     ("balls.png", {"subject": "auto", "background": "#336699", "scale": 1}),
+    ("balls.png", {"background": "blur", "blur": 0.9, "feather": 2, "shrink": 1.5}),
+    ("balls.png", {"canvas": "90x70", "shadow": "contact"}),
     ("balls.png", {"effect": "pop-up", "strength": 0.8}),
     ("balls.png", {"effect": "emboss", "part": "subject"}),
 ]
@@ -95,6 +99,18 @@ def test_a_subject_goes_onto_another_upload(site, half_blind, tmp_path, monkeypa
     assert error.startswith("balls.png: moving.gif: has 2 frames")
 
 
+def test_a_servers_own_model_is_chosen_by_a_flag(site, site_with, tmp_path, monkeypatch):
+    settings = {"model": True, "scale": 2}
+    assert "--model FILE" in site.outline(site.upload(), settings=settings)["detail"]
+    site = site_with(model=OwnModel.of(OWN_MODEL))
+    id = site.upload()
+    monkeypatch.chdir(tmp_path)
+    Path("photo.png").write_bytes(encoded())
+    run_line(site.outline(id, settings=settings)["command"])
+    own, bundled = (site.save(id, settings=asked)[1].content for asked in (settings, {}))
+    assert bundled != own == Path("photo_x2.png").read_bytes()
+
+
 def test_the_original_is_upright_and_in_its_profile(site):
     image = site.view(site.upload(FILES["turned.jpg"]), (40, 48), layer="original")
     assert image.info["icc_profile"] == P3
@@ -122,6 +138,13 @@ def test_a_draft_is_a_likeness_of_the_result(site, half_blind, settings):
     id, settings = site.upload(encoded(two_balls(320, 200))), settings | {"subject": "auto"}
     draft, exact = (site.view(id, (160, 100), settings=settings, draft=d) for d in (True, False))
     assert psnr(draft, exact) > psnr(site.view(id, (160, 100), layer="original"), exact) + 6
+
+
+def test_a_draft_of_a_canvas_has_its_layout_and_its_edge(site, half_blind):
+    id = site.upload(encoded(two_balls(1600, 1000)))
+    settings = {"canvas": "300x200", "background": "white", "shrink": 60}
+    draft, exact = (site.view(id, (150, 100), settings=settings, draft=d) for d in (True, False))
+    assert psnr(draft, exact) > 27
 
 
 def test_effort_goes_where_there_is_detail(site):
@@ -168,7 +191,9 @@ def test_each_class_is_looked_for_by_itself(site, random_backbone, monkeypatch):
 
     monkeypatch.setattr(classes, "class_probability", probability)
     id = site.upload(FILES["balls.png"], "a.png")
-    assert {"auto", "cat", "dog"} <= set(site.client.get("/api/choices").json()["subjects"])
+    assert {"auto", "person", "cat", "dog"} <= set(
+        site.client.get("/api/choices").json()["subjects"]
+    )
     masks = [
         site.view(id, (16, 10), layer="subject", settings={"subject": name}, draft=True)
         for name in ("cat", "dog")

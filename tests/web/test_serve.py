@@ -11,7 +11,7 @@ import pytest
 from samples import COMMAND, files_in
 from web.serving import encoded, until
 
-from foveate.errors import FoveateError, OptionError
+from foveate.errors import FoveateError, ModelError, OptionError
 from foveate.web.bounds import Bounds
 from foveate.web.server import serve
 
@@ -62,6 +62,13 @@ def test_another_address_needs_a_good_token(monkeypatch, host, token):
     monkeypatch.setattr("socket.create_server", lambda *_, **__: pytest.fail("it listened"))
     with pytest.raises(OptionError, match="token"):
         serve(host, 0, token, Bounds(), print)
+
+
+def test_a_bad_model_is_refused_before_listening(monkeypatch, tmp_path):
+    monkeypatch.setattr("socket.create_server", lambda *_, **__: pytest.fail("it listened"))
+    (model := tmp_path / "bad.safetensors").write_bytes(b"words")
+    with pytest.raises(ModelError, match=r"bad\.safetensors"):
+        serve("127.0.0.1", 0, None, Bounds(), print, model)
 
 
 def test_a_port_in_use_gets_one_line(site):

@@ -5,6 +5,7 @@ import logging
 import signal
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 from typing import Any
 
@@ -37,8 +38,11 @@ from foveate.io.limits import Limits
     help="A secret that clients must show. FOVEATE_TOKEN keeps it out of the process list.",
 )
 @option("--no-browser", is_flag=True, help="Only print the page's address.")
+@option("--model", type=Path, metavar="FILE", help="A model to offer beside the bundled styles.")
 @limit_flags
-def serve(port: int, host: str, token: str | None, no_browser: bool, **limits: Any) -> None:
+def serve(
+    port: int, host: str, token: str | None, no_browser: bool, model: Path | None, **limits: Any
+) -> None:
     """Open a page on this machine: compare, correct the subject, and save."""
     from foveate.web import server
     from foveate.web.bounds import Bounds
@@ -55,4 +59,4 @@ def serve(port: int, host: str, token: str | None, no_browser: bool, **limits: A
     if hasattr(signal, "SIGHUP"):  # closing the terminal clears the temporary files too
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with suppress(KeyboardInterrupt):
-        server.serve(host, port, token, Bounds(limits=Limits(**limits)), ready)
+        server.serve(host, port, token, Bounds(limits=Limits(**limits)), ready, model)

@@ -17,6 +17,7 @@ from foveate.web.bounds import Bounds
 from foveate.web.guards import Guard
 from foveate.web.refusals import explained
 from foveate.web.routes import Stores, router
+from foveate.web.settings import OwnModel
 from foveate.web.stores.queues import Queue
 from foveate.web.stores.saves import Saves
 from foveate.web.stores.uploads import Uploads
@@ -30,11 +31,16 @@ mimetypes.add_type("text/javascript", ".js")
 
 
 def make_app(
-    folder: Path, bounds: Bounds, *, token: str | None = None, shared: bool = False
+    folder: Path,
+    bounds: Bounds,
+    *,
+    model: OwnModel | None = None,
+    token: str | None = None,
+    shared: bool = False,
 ) -> FastAPI:
     """`folder` takes the uploads and results. The caller removes it after shutdown."""
     views, headers = Queue(VIEW_LANES, bounds.queued_views), Queue(2, QUEUED_HEADERS)
-    stores = Stores(bounds, Uploads(folder, bounds), Saves(folder, bounds), views, headers)
+    stores = Stores(bounds, model, Uploads(folder, bounds), Saves(folder, bounds), views, headers)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

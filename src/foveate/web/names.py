@@ -10,13 +10,23 @@ from foveate.io.atomic import folded
 
 LONGEST_NAME = 255
 # Control codes, halves of characters, and the marks that reverse text to disguise a suffix.
-_UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSHOWABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def own_name(name: str) -> str:
+    """What a POSIX shell in its folder calls the file."""
+    last = name.rpartition("/")[2]
+    return last if last.strip(". ") else "picture"
+
+
+def shown_name(name: str) -> str:
+    """For messages: without folders of either kind, or characters that cannot be shown."""
+    return UNSHOWABLE.sub("_", own_name(name.replace("\\", "/")))
 
 
 def plain_name(name: str) -> str:
-    """Without folders or a drive, so that it stays put when a zip is unpacked."""
-    last = re.split(r"^[A-Za-z]:|[/\\]", name)[-1].replace(":", "_")
-    return _UNSHOWABLE.sub("_", last) if last.strip(". ") else "picture"
+    """For results. With no drive in it either, it stays put when a zip is unpacked."""
+    return shown_name(name).replace(":", "_")
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

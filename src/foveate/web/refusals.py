@@ -3,13 +3,16 @@
 from fastapi import HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from foveate.errors import NoSubjectError
 
 
 class Refusal(BaseModel):
     """One line that names the cause, and the file if there is one."""
 
     detail: str
+    no_subject: bool = Field(default=False, description="A stroke to keep would put it right.")
 
 
 def busy(why: str) -> HTTPException:
@@ -24,4 +27,8 @@ async def explained(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         detail = f"{'.'.join(map(str, first['loc'][1:])) or 'the request'}: {first['msg']}"
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)
+    refusal = Refusal(
+        detail=detail.encode(errors="replace").decode(),
+        no_subject=isinstance(error, NoSubjectError),
+    )
+    return JSONResponse(refusal.model_dump(exclude_defaults=True), 422)

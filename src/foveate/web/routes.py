@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from foveate.errors import ModelError, naming
+from foveate.image.geometry import Rectangle
 from foveate.io.reading import open_picture
 from foveate.options import Options
 from foveate.options.output import Output
@@ -16,10 +17,10 @@ from foveate.pipeline.resolve import resolve
 from foveate.segmentation.dinov2.backbone import local_weights
 from foveate.web import messages
 from foveate.web.bounds import Bounds
-from foveate.web.names import attachment, plain_name
+from foveate.web.names import attachment, shown_name
 from foveate.web.refusals import Refusal
-from foveate.web.settings import SUBJECTS, StoredSettings, checked
-from foveate.web.stores.previews import Preview, RenderSettings, View
+from foveate.web.settings import SUBJECTS, OwnModel, StoredSettings, checked
+from foveate.web.stores.previews import Preview, Rendered, RenderSettings, View
 from foveate.web.stores.queues import Queue
 from foveate.web.stores.saves import Save, SaveJob, Saves
 from foveate.web.stores.uploads import Upload, Uploads
@@ -30,6 +31,7 @@ THUMBNAIL_SIDE = 192
 @dataclass(frozen=True)
 class Stores:
     bounds: Bounds
+    model: OwnModel | None
     uploads: Uploads
     saves: Saves
     views: Queue
@@ -37,9 +39,12 @@ class Stores:
 
     def job(self, id: str, corrections: messages.Corrections, settings: StoredSettings) -> SaveJob:
         onto = None if settings.onto is None else self.uploads[settings.onto]
-        return SaveJob(
-            self.uploads[id], corrections.rendering(settings, self.bounds.limits, onto), onto
+        upload = self.uploads[id]
+        box = Rectangle(*corrections.box) if corrections.box else None
+        resolved = checked(
+            settings, self.bounds.limits, self.model, onto.path if onto else None, box
         )
+        return SaveJob(upload, corrections.rendering(*resolved), onto)
 
 
 async def _stores(request: Request) -> Stores:
@@ -70,10 +75,8 @@ async def upscale(
     request: Request, held: Held, settings: Annotated[messages.NamedSettings, Query()]
 ) -> Response:
     """One call: the body is a picture file, and the answer is its result."""
-    name, rendering = (
-        plain_name(settings.name),
-        RenderSettings(*checked(settings, held.bounds.limits)),
-    )
+    name = shown_name(settings.name)
+    rendering = RenderSettings(*checked(settings, held.bounds.limits, held.model))
     held.saves.queue.check_room()
     async with held.uploads.received(request, name) as path:
         save = held.saves.start([SaveJob(Upload(name, path), rendering)])
@@ -87,9 +90,12 @@ async def upscale(
 
 @router.get("/choices")
 async def choices(held: Held) -> messages.Choices:
-    """The subjects that can be asked for, and this server's bounds."""
+    """The subjects and the model that can be asked for, and this server's bounds."""
     return messages.Choices(
-        subjects=list(SUBJECTS), finder_is_here=_finder_is_here(), bounds=held.bounds
+        subjects=list(SUBJECTS),
+        finder_is_here=_finder_is_here(),
+        model=held.model.path.name if held.model else None,
+        bounds=held.bounds,
     )
 
 
@@ -98,9 +104,8 @@ async def add_picture(
     request: Request, held: Held, name: Annotated[messages.Name, Query()] = "picture"
 ) -> messages.About:
     """The body is a picture file. It is kept until it is removed, or its room is needed."""
-    name = plain_name(name)
-    async with held.uploads.received(request, name) as path:
-        with naming(name):
+    async with held.uploads.received(request, shown_name(name)) as path:
+        with naming(shown_name(name)):
             reading = held.headers.add(lambda _: open_picture(path, held.bounds.limits).sizes)
             upload = Upload(name, path, await reading.result_for(request), path.stat().st_size)
         held.uploads.keep(upload)
@@ -136,7 +141,7 @@ async def outline(
     """The name, size and command line of the result, from the file's header alone."""
     job = held.job(id, asked, asked.settings)
     with held.uploads.using(job.upload, job.onto):
-        reading = held.headers.add(lambda _: messages.Outline.of(job, asked.settings))
+        reading = held.headers.add(lambda _: messages.Outline.of(job, asked.settings, held.model))
         return await reading.result_for(request)
 
 
@@ -144,7 +149,8 @@ async def outline(
 async def view(id: str, asked: messages.ViewRequest, request: Request, held: Held) -> Response:
     """A rectangle at any magnification. At the result's own size, it has the pixels that are saved.
 
-    Closing the connection cancels the work.
+    Closing the connection cancels the work. The header `Foveate-Findings` is a JSON object with
+    what is known of `style`, `resampled`, `found`, `place` and `notes`.
     """
     return await _png(request, held, held.job(id, asked, asked.settings), asked.view)
 
@@ -172,6 +178,12 @@ async def saved_file(id: str, held: Held) -> Response:
     return _file_of(held.saves[id])
 
 
+@router.put("/saves/{id}/expiry", status_code=204)
+async def expire_save(id: str, asked: messages.Expiry, held: Held) -> None:
+    """Cancel it if it is still unfinished after a while, as for a page that may not come back."""
+    held.saves.expire(held.saves[id], asked.seconds)
+
+
 @router.delete("/saves/{id}", status_code=204)
 async def remove_save(id: str, held: Held) -> None:
     """Cancel it, or remove its result."""
@@ -195,17 +207,18 @@ async def _png(
 ) -> Response:
     """A `passing` look displaces no picture that is in use."""
 
-    def work(progress: Progress) -> bytes:
+    def work(progress: Progress) -> Rendered:
         # Not taken before now, or every waiting request would keep a decoded picture alive.
         upload = job.upload
         preview = (
             Preview(upload.path, held.bounds.limits) if passing else held.uploads.preview(upload)
         )
-        return preview.png(job.rendering, view, progress)
+        return preview.render(job.rendering, view, progress)
 
     task = held.views.add(work)
     with held.uploads.using(job.upload, job.onto):
-        return Response(await task.result_for(request), media_type="image/png")
+        png, findings = await task.result_for(request)
+    return Response(png, headers=findings.headers, media_type="image/png")
 
 
 def _file_of(save: Save, afterwards: BackgroundTask | None = None) -> Response:

@@ -14,18 +14,27 @@ from foveate.pipeline.stages import warm_up
 from foveate.web.app import make_app
 from foveate.web.bounds import Bounds
 from foveate.web.guards import is_loopback
+from foveate.web.settings import OwnModel
 
 SHORTEST_TOKEN = 16
 MOST_CONNECTIONS = 512
 
 
 def serve(
-    host: str, port: int, token: str | None, bounds: Bounds, ready: Callable[[str], None]
+    host: str,
+    port: int,
+    token: str | None,
+    bounds: Bounds,
+    ready: Callable[[str], None],
+    model: Path | None = None,
 ) -> None:
     """Answer until interrupted. `ready` is told the page's address once it can be opened."""
     _check_token(host, token)
+    own_model = OwnModel.of(model) if model else None
     with _listening(host, port) as listener, TemporaryDirectory(prefix="foveate-") as folder:
-        app = make_app(Path(folder), bounds, token=token, shared=not is_loopback(host))
+        app = make_app(
+            Path(folder), bounds, model=own_model, token=token, shared=not is_loopback(host)
+        )
         app.state.stores.views.add(lambda _: warm_up(Options(1.5)))
         config = uvicorn.Config(
             app,

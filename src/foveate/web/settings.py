@@ -1,6 +1,6 @@
 """The settings that a client may give. Unlike the command's, none of them can name a file."""
 
-import shlex
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,20 +8,35 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from foveate.errors import OptionError
+from foveate.image.geometry import Rectangle
 from foveate.io.limits import Limits
-from foveate.models.classes import CLASSES
-from foveate.options import Effort, Options, taken
+from foveate.options import Effort, Options, Shadow, Style, taken
 from foveate.options.effect import Effect
 from foveate.options.output import Output
-from foveate.pipeline.resolve import ResolvedOptions, resolve
+from foveate.pipeline.resolve import NAMED_CLASSES, ResolvedOptions, resolve
+from foveate.upscalers.choice import load_upscaler_model
 
 EFFECT_SETTINGS = {"part": "emboss", "onto": "compose", "position": "compose", "size": "compose"}
-SUBJECTS = ("auto", *CLASSES)
+SUBJECTS = ("auto", *NAMED_CLASSES)
+
+Text = Annotated[str, Field(max_length=40)]
 
 if TYPE_CHECKING:
     SubjectName = str
 else:
     SubjectName = Literal[SUBJECTS]
+
+
+@dataclass(frozen=True, eq=False)
+class OwnModel:
+    """The one model, besides the bundled ones, that the server was started with."""
+
+    path: Path
+    loaded: Any
+
+    @staticmethod
+    def of(path: Path) -> "OwnModel":
+        return OwnModel(path.absolute(), load_upscaler_model(path))
 
 
 class Strict(BaseModel):
@@ -38,6 +53,15 @@ class Settings(Strict):
     height: int | None = Field(
         default=None, description="Its height. With both, it fits within them."
     )
+    print_size: Text | None = Field(
+        default=None, description="Paper such as 20x30cm or 8x10in, instead of a scale."
+    )
+    dpi: float | None = Field(default=None, description="With a print size, the default is 300.")
+    canvas: Text | None = Field(
+        default=None, description="Such as 2000x2000, with the subject centred, instead of a scale."
+    )
+    style: Style = "auto"
+    model: bool = Field(default=False, description="Use the model given to `serve --model`.")
     effort: Effort = "balanced"
     sharpness: float | Literal["auto"] = Field(default="auto", description="From -1 to 1.")
     denoise: float | Literal["auto"] = Field(
@@ -45,9 +69,13 @@ class Settings(Strict):
     )
     deblock: Literal["auto", "table", "0"] = "auto"
     subject: SubjectName | None = Field(default=None, description="Only the subject is restored.")
-    background: Annotated[str, Field(max_length=40)] = Field(
+    background: Text = Field(
         default="soft", description="soft, blur, transparent, or a colour such as white or #336699."
     )
+    blur: float | None = Field(default=None, description="Of that background, from 0 to 1.")
+    shadow: Shadow | None = None
+    feather: float = Field(default=0, description="Soften the subject's edge, in pixels.")
+    shrink: float = Field(default=0, description="Move its edge inwards, in pixels.")
     effect: Literal["zoom-blur", "pop-up", "emboss", "compose"] | None = Field(
         default=None, description="compose is for stored pictures, not for the one call."
     )
@@ -77,7 +105,11 @@ class StoredSettings(Settings):
 
 @lru_cache(maxsize=64)  # the same objects, by which a preview knows what it has already made
 def checked(
-    settings: Settings, limits: Limits, onto: Path | None = None
+    settings: Settings,
+    limits: Limits,
+    model: OwnModel | None,
+    onto: Path | None = None,
+    box: Rectangle | None = None,
 ) -> tuple[ResolvedOptions, Output]:
     """`onto` is the stored picture whose id the settings give."""
     given = settings.given
@@ -91,28 +123,11 @@ def checked(
         given["effect"] = taken(Effect, given)
     elif "strength" in given:
         raise OptionError("strength is for an effect")
+    if settings.model:
+        if model is None:
+            raise OptionError("this server has no model of your own; start it with --model FILE")
+        given["model"] = model.loaded
     if settings.deblock == "0":
         given["deblock"] = 0
     output = taken(Output, given)
-    return resolve(Options(**given, limits=limits)), output
-
-
-def command_line(name: str, settings: Settings, files: dict[str, str]) -> str:
-    """For a POSIX shell in the picture's folder. `files` may name `onto`, and a saved `mask`."""
-    given = settings.given | {flag: _as_path(file) for flag, file in files.items()}
-    words = ["foveate", *(["effect", given.pop("effect")] if settings.effect else ["upscale"])]
-    words.append(_as_path(name))
-    if "mask" in given:
-        given.pop("subject", None)
-    for flag, value in given.items():
-        values = [] if value is True else value if isinstance(value, tuple) else [value]
-        words += [f"--{flag}", *map(_as_word, values)]
-    return shlex.join(words)
-
-
-def _as_word(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def _as_path(name: str) -> str:
-    return f"./{name}" if name.startswith("-") else name
+    return resolve(Options(**given, box=box, limits=limits)), output

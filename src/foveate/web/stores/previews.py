@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,16 +19,16 @@ from foveate.io.limits import Limits
 from foveate.io.metadata.record import Metadata
 from foveate.io.picture import Frame
 from foveate.io.reading import open_picture
-from foveate.options import Options
+from foveate.options import MAX_EDGE, Options
 from foveate.options.output import Output
 from foveate.pipeline.files import Conversion
 from foveate.pipeline.plan import Plan, Progress
 from foveate.pipeline.resolve import ResolvedOptions, resolve
+from foveate.pipeline.segment import segment
+from foveate.segmentation.scribbles.strokes import Stroke
 from foveate.segmentation.subject import SIDE, Subject, Thumbnail, find_in
+from foveate.web.findings import Findings
 from foveate.web.stores.memo import Memo
-
-if TYPE_CHECKING:
-    from foveate.segmentation.scribbles import Stroke
 
 Shown = Literal["original", "result", "subject", "effort"]
 
@@ -43,12 +43,13 @@ class RenderSettings:
 
     options: ResolvedOptions
     output: Output
-    strokes: tuple["Stroke", ...] = ()
+    strokes: tuple[Stroke, ...] = ()
 
     @property
     def for_matte(self) -> "RenderSettings":
         """The subject's alpha at the picture's size, as `cutout --matte` makes it."""
-        options = Options(task="matte", subject=self.options.subject, limits=self.options.limits)
+        given = self.options
+        options = Options(task="matte", subject=given.subject, box=given.box, limits=given.limits)
         return RenderSettings(resolve(options), Output(), self.strokes)
 
 
@@ -73,6 +74,11 @@ class View:
             raise OptionError(f"a view has at most {LARGEST_VIEW:,} pixels")
 
 
+class Rendered(NamedTuple):
+    png: bytes
+    findings: Findings
+
+
 class Preview:
     """Of a file's first frame. Each stage is kept, so that a change repeats only the later ones."""
 
@@ -83,29 +89,33 @@ class Preview:
         self._thumbnails: Memo[Thumbnail] = Memo(2)
         self._found: Memo[Subject] = Memo(2)
         self._corrected: Memo[Subject] = Memo(2)
-        self._plans: Memo[Plan] = Memo(3)
+        self._plans: Memo[tuple[Plan, Findings]] = Memo(3)
 
     def conversion(self, rendering: RenderSettings) -> Conversion:
         """What makes the file. With no strokes it is the command's own, frame by frame."""
         conversion = self._checked(rendering)
         return self._with_subject(conversion, rendering) if rendering.strokes else conversion
 
-    def png(self, rendering: RenderSettings, view: View, progress: Progress) -> bytes:
+    def render(self, rendering: RenderSettings, view: View, progress: Progress) -> Rendered:
         """In the colour profile that a saved result has. `progress` may raise to cancel."""
         workers, metadata = Workers(available_cores(), progress), Metadata()
         if view.shown == "original":
             whole = view.area == view.size.rectangle
             frame = self._copy(False, view.size) if whole else self._frame(False)
-            layer, metadata = frame.layer, frame.metadata
+            layer, metadata, findings = frame.layer, frame.metadata, Findings()
         elif view.shown == "subject":
-            layer = self._alpha(rendering, view)
+            subject = self._subject(self._checked(rendering.for_matte), rendering)
+            layer = self._alpha(subject, rendering, view)
+            findings = Findings(found=not subject.is_empty)
         elif view.shown == "effort":
-            layer = work.layer if (work := self._plan(rendering).work) else _NOTHING
+            plan, findings = self._plan(rendering)
+            layer = plan.work.layer if plan.work else _NOTHING
         else:
-            layer = self._plan(rendering, view.size if view.draft else None).result
+            plan, findings = self._plan(rendering, view.size if view.draft else None)
+            layer = plan.result
             metadata = self._frame(self._rgb(self._checked(rendering))).metadata
         pixels = converted(_sampled(layer, view.size, view.area, workers), np.uint8)
-        return _encoded(pixels, metadata.stripped())
+        return Rendered(_encoded(pixels, metadata.stripped()), findings)
 
     def _checked(self, rendering: RenderSettings) -> Conversion:
         return Conversion.of(self._path, rendering.options, rendering.output)
@@ -130,49 +140,70 @@ class Preview:
     def _subject(self, conversion: Conversion, rendering: RenderSettings) -> Subject:
         if rendering.strokes and len(conversion.picture.sizes) > 1:
             raise OptionError("has several frames, and strokes correct a still picture")
-        rgb, wanted = self._rgb(conversion), conversion.options.subject
-        frame, workers = self._frame(rgb), Workers(available_cores())
-        thumbnail = self._thumbnails.get(
-            rgb, lambda: Thumbnail.of(frame.layer, frame.metadata.profile, workers)
+        rgb, options = self._rgb(conversion), conversion.options
+        found = self._found.get(
+            (rgb, options.subject, options.box), lambda: self._find(rgb, options)
         )
-        found = self._found.get((thumbnail, wanted), lambda: find_in(thumbnail, wanted))
         if not rendering.strokes:
             return found
         return self._corrected.get(
             (found, rendering.strokes), lambda: found.corrected(rendering.strokes)
         )
 
+    def _find(self, rgb: bool, options: ResolvedOptions) -> Subject:
+        """Without a box, every class shares one thumbnail and its descriptors."""
+        layer, profile = (frame := self._frame(rgb)).layer, frame.metadata.profile
+        if options.box and (boxed := segment(layer, options, profile)):
+            return boxed
+        workers = Workers(available_cores())
+        thumbnail = self._thumbnails.get(rgb, lambda: Thumbnail.of(layer, profile, workers))
+        return find_in(thumbnail, options.subject)
+
     def _with_subject(self, conversion: Conversion, rendering: RenderSettings) -> Conversion:
-        options = replace(conversion.options, subject=self._subject(conversion, rendering))
-        return replace(conversion, options=options)
+        subject = self._subject(conversion, rendering)
+        return replace(conversion, options=replace(conversion.options, subject=subject, box=None))
 
     def _plan(
         self, rendering: RenderSettings, draft: Size | None = None, *, matte: bool = False
-    ) -> Plan:
+    ) -> tuple[Plan, Findings]:
         def make() -> Plan:
             conversion = self._checked(rendering.for_matte if matte else rendering)
             if conversion.options.subject:
                 conversion = self._with_subject(conversion, rendering)
             if draft is None:
                 return conversion.plan(self._frame(self._rgb(conversion)))
-            options, size = replace(conversion.options, scale=1, width=None, height=None), draft
-            if not options.is_sized_by_source:
-                options = replace(options, scale=None, width=draft.width)
-                size = conversion.picture.sizes[0].within(SIDE)
+            options, size = _drafted(conversion.options, conversion.picture.sizes[0], draft)
             copy = self._copy(self._rgb(conversion), size)
             return replace(conversion, options=options).plan(copy, solve=False)
 
-        return self._plans.get((rendering, draft, matte), make)
+        def with_findings(plan: Plan) -> tuple[Plan, Findings]:
+            if matte:
+                return plan, Findings()
+            return plan, Findings.of(plan, rendering.options, draft=draft is not None)
 
-    def _alpha(self, rendering: RenderSettings, view: View) -> Layer:
+        return self._plans.get((rendering, draft, matte), lambda: with_findings(make()))
+
+    def _alpha(self, subject: Subject, rendering: RenderSettings, view: View) -> Layer:
         """Black if nothing was found, so that strokes can say what should have been."""
-        subject = self._subject(self._checked(rendering.for_matte), rendering)
         if view.draft or subject.is_empty:
             inside = Layer.of((subject.probability[..., None] > 0.5) * np.uint8(255))
             return resized(inside, view.size, BILINEAR)
         if not rendering.strokes:
             _ = subject.corrector.superpixels  # ahead of the first stroke
-        return self._plan(rendering, matte=True).result
+        return self._plan(rendering, matte=True)[0].result
+
+
+def _drafted(options: ResolvedOptions, source: Size, draft: Size) -> tuple[ResolvedOptions, Size]:
+    """The options that give a result of the draft's size, and the size of the copy they are for."""
+    size = draft if options.is_sized_by_source else source.within(SIDE)
+    feather, shrink = (
+        min(pixels * size.width / source.width, MAX_EDGE)
+        for pixels in (options.feather, options.shrink)
+    )
+    options = replace(options, scale=None, width=None, height=None, feather=feather, shrink=shrink)
+    if options.canvas:
+        return replace(options, canvas=draft), size
+    return replace(options, width=draft.width), size
 
 
 def _sampled(layer: Layer, size: Size, area: Rectangle, workers: Workers) -> np.ndarray:

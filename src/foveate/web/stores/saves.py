@@ -1,5 +1,6 @@
 """Results at full size: one picture as its file, or several as a zip."""
 
+import asyncio
 import gc
 import shutil
 import zipfile
@@ -16,7 +17,7 @@ from foveate.io.atomic import writing_to
 from foveate.io.limits import Limits
 from foveate.pipeline.plan import Progress
 from foveate.web.bounds import Bounds
-from foveate.web.names import unused_name
+from foveate.web.names import plain_name, unused_name
 from foveate.web.stores.previews import Preview, RenderSettings
 from foveate.web.stores.queues import Cancelled, Queue, QueuedWork
 from foveate.web.stores.uploads import Upload, discard, naming_uploads, new_id
@@ -47,6 +48,7 @@ class Save:
     task: QueuedWork[None] = field(init=False)
     name: str = ""  # of the result, once it is whole
     length: int = 0
+    expiry: asyncio.TimerHandle | None = None
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -90,7 +92,7 @@ class Save:
             except MemoryError:
                 raise OutputError("out of memory") from None
         self.notes += [f"{job.upload.name}: {note}" for note in conversion.notes]
-        return conversion.name_for(Path(job.upload.name))
+        return conversion.name_for(Path(plain_name(job.upload.name)))
 
     def _zip(self, jobs: Sequence[SaveJob], limits: Limits, listener: Workers) -> str:
         """A picture that fails does not stop the others."""
@@ -137,6 +139,18 @@ class Saves:
         self._kept.pop(save.id, None)
         save.task.cancel()
         save.task.future.add_done_callback(lambda _: shutil.rmtree(save.folder, ignore_errors=True))
+
+    def expire(self, save: Save, seconds: float | None) -> None:
+        """Cancel it if it is still unfinished after this long. None takes that back."""
+
+        def cancel() -> None:
+            if not save.task.future.done():
+                self.forget(save)
+
+        if save.expiry:
+            save.expiry.cancel()
+        if seconds is not None:
+            save.expiry = asyncio.get_running_loop().call_later(seconds, cancel)
 
     def _make_room(self) -> None:
         for save in [save for save in self._kept.values() if save.task.future.done()]:

@@ -13,6 +13,7 @@ from foveate.errors import FoveateError, naming
 from foveate.image.geometry import Size
 from foveate.io.formats import ADVICE_BY_SUFFIX, PICTURE_SUFFIXES
 from foveate.web.bounds import Bounds
+from foveate.web.names import shown_name
 from foveate.web.refusals import busy
 from foveate.web.stores.memo import Memo
 from foveate.web.stores.previews import Preview
@@ -30,7 +31,7 @@ def discard(path: Path) -> None:
 
 @dataclass(frozen=True)
 class Upload:
-    name: str
+    given_name: str
     path: Path
     sizes: list[Size] = field(default_factory=list)
     length: int = 0
@@ -38,6 +39,10 @@ class Upload:
     @property
     def id(self) -> str:
         return self.path.stem
+
+    @property
+    def name(self) -> str:
+        return shown_name(self.given_name)
 
     def linked_into(self, folder: Path) -> "Upload":
         """The same picture, which stays for as long as that folder does."""
