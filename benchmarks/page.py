@@ -25,6 +25,7 @@ CLIENTS, SECONDS = 20, 60
 
 # From the user's last act to the end of the frame in which the stage says it has drawn something.
 _CLOCK = """() => {
+  for (const folded of document.querySelectorAll("details")) folded.open = true;
   const stage = document.getElementById("stage");
   for (const kind of ["change", "pointerup", "keydown"]) {
     addEventListener(kind, ({ timeStamp }) => (window.clock = { began: timeStamp }), true);
@@ -172,6 +173,7 @@ def _browsing(address: str) -> Iterator[Any]:
             executable_path=shutil.which("chromium"), args=[*OFFLINE, "--disable-gpu"]
         )
         page = browser.new_page(viewport=WINDOW)
+        page.on("dialog", lambda dialog: dialog.accept())
         page.set_default_timeout(120_000)
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
@@ -187,6 +189,8 @@ def _warm_up(page: Any, bench: Bench, *, subject: bool = True) -> None:
         _timed(page, partial(_stroke, page, 0), "exact")
         _timed(page, partial(_choose, page, "view", "result"), "exact")
         _timed(page, partial(_choose, page, "effect", "zoom-blur"), "exact")
+    # A reload would bring everything back.
+    page.evaluate("addEventListener('pagehide', () => sessionStorage.clear())")
     page.reload()
     page.wait_for_selector("body[data-ready]")
     page.evaluate(_CLOCK)

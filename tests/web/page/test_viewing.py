@@ -1,85 +1,19 @@
-"""The page, in headless Chromium."""
+"""Looking at results, correcting subjects and saving."""
 
-import base64
-import shutil
 import zipfile
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from samples import as_viewed, difference, photo
+from web.page.browsing import downloaded, drag, drawn, pick, posted, settle, unfold, wait
 from web.serving import FOUND, MISSED, at, encoded, opened, two_balls, until
 
 from foveate.io.metadata import profiles
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="the page's tests need chromium on the PATH")
-expect.set_options(timeout=60_000)
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser, site, random_backbone, request):
-    """Script errors, and requests to anywhere else, fail the test."""
-    errors, requests, density = [], [], getattr(request, "param", 1)
-    page = browser.new_page(viewport={"width": 900, "height": 660}, device_scale_factor=density)
-    page.set_default_timeout(60_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(site.address)
-    page.wait_for_selector("body[data-ready]")
-    yield page
-    page.close()
-    assert not errors
-    assert all(url.removeprefix("blob:").startswith("http://127.0.0.1:") for url in requests)
-
-
-def pick(page, files, picker="#picker"):
-    given = [
-        {"name": name, "mimeType": "image/png", "buffer": data} for name, data in files.items()
-    ]
-    page.set_input_files(picker, given)
-
-
-def settle(page):
-    page.evaluate("new Promise(requestAnimationFrame)")
-    expect(page.locator("#stage")).to_have_attribute("data-state", "exact")
-
-
-def drawn(page, canvas="over"):
-    """The part of a canvas that has anything on it."""
-    settle(page)
-    address = page.evaluate(f"document.getElementById('{canvas}').toDataURL()")
-    image = opened(base64.b64decode(address.partition(",")[2]))
-    return image.crop(image.getbbox())
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        page.press(button, "Enter")
-    return download.value
-
-
-def place_on_screen(page, shares):
-    box = page.locator("#paper").bounding_box()
-    return box["x"] + shares[0] * box["width"], box["y"] + shares[1] * box["height"]
-
-
-@pytest.mark.parametrize("page", [1.5], indirect=True)
+@pytest.mark.parametrize("page", [{"device_scale_factor": 1.5}], indirect=True)
 def test_what_is_shown_is_what_is_downloaded(page):
     sideways = Image.Exif()
     sideways[274] = 6
@@ -98,9 +32,9 @@ def test_what_is_shown_is_what_is_downloaded(page):
 
 
 def test_a_large_picture_is_drafted_then_exact_wherever_it_is_panned(page):
-    wishes = []
-    page.on("request", lambda r: r.url.endswith("view") and wishes.append(r.post_data_json))
+    wishes = posted(page, "/view")
     pick(page, {"large.png": encoded(photo(700, 500))})
+    unfold(page, "Effort")
     page.get_by_label("Fast").check()
     settle(page)
     assert next(asked for asked in wishes if asked["layer"] == "result")["draft"]
@@ -129,8 +63,9 @@ def test_a_large_picture_is_drafted_then_exact_wherever_it_is_panned(page):
     assert len(set(edges % 8)) == 1  # every pixel is a square
 
 
-def test_the_divider_follows_the_pointer_and_the_keys(page):
+def test_the_divider_follows_the_pointer_and_the_keys(page, screenshots):
     pick(page, {"cat.png": encoded(photo(200, 150))})
+    unfold(page, "Effort")
     page.get_by_label("Fast").check()
     after, before = (np.array(drawn(page, canvas))[..., :3] for canvas in ("over", "under"))
     assert difference(after, before).mean() > 0.5
@@ -158,10 +93,7 @@ def test_a_stroke_changes_the_mask_and_can_be_undone(page, half_blind):
     pick(page, {"balls.png": encoded(two_balls())})
     page.check("[name=view][value=subject]")
     assert dimmed() == [False, True]
-    page.mouse.move(*place_on_screen(page, (0.7, 0.5)))
-    page.mouse.down()
-    page.mouse.move(*place_on_screen(page, (0.76, 0.5)), steps=3)
-    page.mouse.up()
+    drag(page, (0.7, 0.5), (0.76, 0.5))
     assert dimmed() == [False, False]
     expect(page.locator("#command")).to_contain_text("--mask balls_matte.png")
     assert at(Image.open(downloaded(page, "#save-mask").path()), MISSED) == 255
@@ -183,36 +115,12 @@ def test_a_stroke_changes_the_mask_and_can_be_undone(page, half_blind):
     assert [at(result, place)[3] for place in (FOUND, MISSED)] == [0, 255]
 
 
-def test_the_subject_is_put_on_a_second_picture(page, half_blind):
-    pick(page, {"balls.png": encoded(two_balls())})
-    page.select_option("[name=effect]", "compose")
-    pick(page, {"wall.png": encoded(photo(60, 90))}, "#onto-picker")
-    page.get_by_role("slider", name="Down").press("Home")
-    expect(page.locator("#command")).to_contain_text("--onto wall.png --position 0.5 0")
-    shown = drawn(page).convert("RGB")
-    assert shown.size == drawn(page, "under").size == (120, 180)
-    assert difference(shown, Image.open(downloaded(page, "#save").path())).max() == 0
-
-
-def test_bad_files_are_named_and_names_stay_text(page):
-    marked = "<img src=x onerror=document.title=1>"
-    pick(page, {f"{marked}.txt": b"words", "cut.png": encoded()[:-900], f"{marked}.png": encoded()})
-    messages = page.get_by_role("alert")
-    expect(messages).to_contain_text(f"{marked}.txt: is not a JPEG, PNG")
-    expect(messages).to_contain_text("cut.png: is damaged")
-    page.get_by_label(f"{marked}.png", exact=True).click()
-    settle(page)
-    expect(page.locator("#name")).to_have_text(f"{marked}.png")
-    expect(page.locator("#command")).to_contain_text(f"'{marked}.png'")
-    assert page.locator("img[src=x]").count() == 0
-
-
 def test_dropped_and_pasted_pictures_are_saved_as_one_zip(page, site):
     arrive = """([kind, name, bytes]) => {
         const files = new DataTransfer();
         files.items.add(new File([Uint8Array.from(bytes)], name));
-        const Event = kind === "drop" ? DragEvent : ClipboardEvent;
-        document.dispatchEvent(new Event(kind, { dataTransfer: files, clipboardData: files }));
+        const carried = kind === "drop" ? { dataTransfer: files } : { clipboardData: files };
+        document.dispatchEvent(Object.assign(new Event(kind), carried));
     }"""
     with page.expect_response("**/api/pictures?*") as upload:
         page.evaluate(arrive, ["drop", "a.png", list(encoded())])
@@ -227,7 +135,7 @@ def test_a_zip_waits_for_pictures_that_are_still_arriving(page):
     late = []
     page.route("**/api/pictures?name=c.png", lambda route: late.append(route))
     pick(page, dict.fromkeys(["a.png", "b.png", "c.png"], encoded()))
-    until(lambda: page.title() and late)
+    wait(page, lambda: late)
     with page.expect_download() as download:
         page.click("#save-all")
         late[0].continue_()
@@ -237,27 +145,33 @@ def test_a_zip_waits_for_pictures_that_are_still_arriving(page):
 
 def test_stale_views_and_cancelled_saves_stop_on_the_server(page, held):
     pick(page, {"cat.png": encoded()})
-    until(lambda: page.title() and held.started == 1)
+    wait(page, lambda: held.started == 1)
+    unfold(page, "Effort")
     page.get_by_label("Best").check()
     until(lambda: (held.started, held.stopped) == (2, 1))
     page.click("#save")
     expect(page.locator("#progress-text")).to_contain_text("50%")
-    page.keyboard.press("Enter")  # the focus is on Cancel
+    page.press("#cancel", "Enter")
     until(lambda: held.stopped == 2)
     expect(page.locator("#save")).to_be_focused()
+    expect(page.get_by_role("alert")).to_contain_text("Cancelled. Nothing was saved.")
     held.go.set()
     settle(page)
 
 
-def test_it_fits_a_narrow_window_in_light_and_dark(page, half_blind):
+def test_it_fits_a_narrow_window(page, half_blind):
     page.set_viewport_size({"width": 340, "height": 640})
     pick(page, {"a long name " * 9 + ".png": encoded(two_balls())})
     page.check("[name=view][value=subject]")
     settle(page)
+    page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
     outside = """[...document.querySelectorAll("button, label, select, code")]
         .map((control) => [control.outerHTML, control.getBoundingClientRect()])
         .filter(([, box]) => box.left < 0 || box.right > innerWidth)"""
     assert page.evaluate(outside) == []
+
+
+def test_it_is_light_or_dark_as_the_system_is(page, screenshots):
     corners = {}
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)

@@ -1,9 +1,10 @@
 // Pointer, wheel and keyboard on the stage: zooming, panning, the divider, and the brush.
 
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+/** Gives a function that zooms as a key asks, and tells whether it does ask. */
 export function steer(viewer, brush) {
   const { stage, camera } = viewer;
   const moving = (change) => (event) => {
@@ -17,8 +18,13 @@ export function steer(viewer, brush) {
     0: () => camera.zoomTo(0),
     1: () => camera.zoomTo(1),
   };
+  const zoomBy = (key) => {
+    if (!Object.hasOwn(zooms, key)) return false;
+    moving(zooms[key])();
+    return true;
+  };
   for (const button of document.querySelectorAll("[data-zoom]")) {
-    button.onclick = moving(zooms[button.dataset.zoom]);
+    button.onclick = () => zoomBy(button.dataset.zoom);
   }
 
   const pointers = new Map();
@@ -32,7 +38,7 @@ export function steer(viewer, brush) {
   stage.onpointermove = (event) => {
     const [from, to] = [pointers.get(event.pointerId), viewer.placeOf(event)];
     brush.move(event.target.tagName === "CANVAS" ? to : null);
-    if (!from || brush.stroke) return;
+    if (!from || (brush.isChosen && pointers.size === 1 && event.buttons === 1)) return;
     pointers.set(event.pointerId, to);
     const other = [...pointers.values()].find((place) => place !== to);
     if (other) {
@@ -62,8 +68,7 @@ export function steer(viewer, brush) {
   stage.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey) return;
     const [arrow, own] = [ARROWS[event.key], event.target === stage];
-    if (zooms[event.key]) zooms[event.key]();
-    else if (own && brush.isChosen && arrow) brush.nudge(arrow, event.shiftKey);
+    if (own && brush.isChosen && arrow) brush.nudge(arrow, event.shiftKey);
     else if (own && brush.isChosen && event.key === "Enter") brush.dab();
     else if (own && arrow) camera.pan(...arrow.map((sign) => -sign * 80 * devicePixelRatio));
     else return;
@@ -72,6 +77,7 @@ export function steer(viewer, brush) {
   };
   stage.onkeyup = (event) => event.key === "Shift" && !pointers.size && brush.lift();
   divide(stage);
+  return zoomBy;
 }
 
 function divide(stage) {

@@ -19,7 +19,7 @@ const palette = (...stops) =>
 
 const PALETTES = {
   subject: palette([36, 16, 84, 200], [36, 16, 84, 0]),
-  // The legend in style.css has the same colours.
+  // The legend in stage.css has the same colours.
   effort: palette(
     [12, 8, 48, 200],
     [106, 23, 110, 200],
@@ -52,11 +52,13 @@ function coloured(bitmap, layer) {
 }
 
 /** `recipe` is the settings and strokes; `result` is the size that they give. */
-export function sheetOf(picture, layer, recipe = {}, result = picture, similar = null) {
+export function sheetOf(picture, layer, recipe = {}, outline = null, similar = null) {
+  const result = outline ?? picture;
   const blocks = { width: Math.ceil(picture.width / 4), height: Math.ceil(picture.height / 4) };
   const { width, height } = { result, effort: blocks }[layer] ?? picture;
+  const scale = result.width / (recipe.onto ?? picture).width;
   const pixels = {
-    result: Math.min(QUICK_INPUT * recipe.settings?.scale ** 2, QUICK_RESULT),
+    result: Math.min(QUICK_INPUT * scale ** 2, QUICK_RESULT),
     subject: QUICK_SCAN,
     effort: QUICK_SCAN / 16,
   };
@@ -66,11 +68,13 @@ export function sheetOf(picture, layer, recipe = {}, result = picture, similar =
     width,
     height,
     share,
+    findings: {}, // what the server has said of it so far
     hasDraft: layer === "subject" || (layer === "result" && share < 1),
     async fetch(draft, size, area, signal) {
-      const body = { ...recipe, layer, draft, size, area };
-      const blob = await (await picture.call("POST", "view", body, signal)).blob();
-      const bitmap = await createImageBitmap(blob);
+      const asked = { ...recipe, layer, draft, size, area };
+      const { headers, body } = await picture.ask("view", asked, signal);
+      const bitmap = await createImageBitmap(body);
+      Object.assign(source.findings, JSON.parse(headers.get("Foveate-Findings")));
       return PALETTES[layer] ? coloured(bitmap, layer) : bitmap;
     },
   };

@@ -1,10 +1,9 @@
 // The stage: the original, and over it the result, the subject or the effort.
 
+import { byId, setText } from "../dom.js";
 import { Camera } from "./camera.js";
-import { byId } from "./dom.js";
 
 const SETTLING = 70; // milliseconds without movement before pixels are asked for
-const TOOLBAR = 56;
 const colorSpace = matchMedia("(color-gamut: p3)").matches ? "display-p3" : "srgb";
 
 export class Viewer {
@@ -13,11 +12,27 @@ export class Viewer {
   under = null;
   over = null;
   ondraw = () => {};
-  onfailure = () => {};
+  #caption = null;
 
-  constructor() {
+  /** `onchange` hears when a sheet gains pixels, or fails. */
+  constructor(onchange) {
+    this.onchange = onchange;
     this.contexts = ["under", "over"].map((id) => byId(id).getContext("2d", { colorSpace }));
     new ResizeObserver(() => this.#resized()).observe(this.stage);
+  }
+
+  get failure() {
+    return this.waiting ? null : (this.over?.failure ?? this.under?.failure);
+  }
+
+  get findings() {
+    return (!this.waiting && this.over?.source.findings) || {};
+  }
+
+  /** What the badge says, if not how far the pixels can be trusted. */
+  set caption(text) {
+    if (text !== this.#caption) this.#drawSoon();
+    this.#caption = text;
   }
 
   /** What is on show is out of date, and no more of it is wanted. */
@@ -27,12 +42,18 @@ export class Viewer {
     this.#report();
   }
 
-  /** Show two sheets. The last upper one stays up until the new one has something to show. */
-  show(under, over) {
+  /**
+   * Show two sheets, of which the lower is of the picture `before`, in the manner of a `view`. The
+   * last upper one stays up until the new one has something to show.
+   */
+  show(under, over, { before, result, view }) {
+    if (before !== this.before) this.camera.chosen = null;
+    this.camera.result = result;
+    this.stage.dataset.view = view;
     const alike = under === this.under && over?.source.layer === this.over?.source.layer;
     this.standIn = !alike ? null : this.over?.isBlank ? this.standIn : this.over;
     if (under !== this.under) this.under?.rest();
-    Object.assign(this, { under, over, waiting: false });
+    Object.assign(this, { under, over, before, waiting: false });
     this.#resized();
     this.#fill();
   }
@@ -52,7 +73,7 @@ export class Viewer {
 
   #resized() {
     const box = this.stage.getBoundingClientRect();
-    const room = this.stage.dataset.view === "subject" ? TOOLBAR : 0;
+    const room = Math.max(byId("toolbar").getBoundingClientRect().bottom - box.top, 0);
     this.camera.margin = Math.round(room * devicePixelRatio);
     const [width, height] = [box.width, box.height].map((side) =>
       Math.round(side * devicePixelRatio),
@@ -71,7 +92,7 @@ export class Viewer {
     if (this.waiting) return;
     for (const sheet of [this.over, this.under]) {
       sheet?.fill(this.camera.view, () => {
-        if (sheet.failure && [this.over, this.under].includes(sheet)) this.onfailure(sheet.failure);
+        this.onchange();
         this.#drawSoon();
       });
     }
@@ -112,14 +133,18 @@ export class Viewer {
     const share = Math.min(...[over, under].map((sheet) => sheet?.exactShare(camera.view) ?? 0));
     let state = share === 1 ? "exact" : "draft";
     if (!over?.fetched) state = "waiting";
-    if (!over || over.failure || under.failure) state = "failed";
+    if (!over) state = "original";
+    if (this.failure) state = "failed";
     if (waiting) state = "waiting";
     this.stage.dataset.state = state;
-    byId("state").textContent = {
+    const words = {
       waiting: "Working…",
       draft: `Draft · ${Math.floor(share * 100)}% refined`,
       exact: "Exact",
+      original: "The original",
       failed: "Cannot be shown",
-    }[state];
+    };
+    setText("state", this.#caption ?? words[state]);
+    byId("state").classList.toggle("amiss", state === "failed" || this.#caption !== null);
   }
 }
