@@ -10,14 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from foveate.errors import OptionError
 from foveate.image.geometry import Rectangle
 from foveate.io.limits import Limits
+from foveate.models.classes import CLASSES
 from foveate.options import Effort, Options, Shadow, Style, taken
 from foveate.options.effect import Effect
 from foveate.options.output import Output
-from foveate.pipeline.resolve import NAMED_CLASSES, ResolvedOptions, resolve
+from foveate.pipeline.resolve import ResolvedOptions, resolve
 from foveate.upscalers.choice import load_upscaler_model
 
 EFFECT_SETTINGS = {"part": "emboss", "onto": "compose", "position": "compose", "size": "compose"}
-SUBJECTS = ("auto", *NAMED_CLASSES)
+SUBJECTS = ("auto", *CLASSES)
 
 Text = Annotated[str, Field(max_length=40)]
 
