@@ -4,11 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, matting, page, product, solver, sparse, subject
+from benchmarks import commands, matting, page, product, solver, sparse, subject, video
 from benchmarks.measuring import Bench
 
 QUICK = {
     "peers": solver.against_peers,
+    "onnx": solver.running_onnx_models,
+    "video": video.against_animevideo,
     "threads": solver.on_two_threads,
     "estimates": solver.with_estimates,
     "mask": solver.with_a_mask,

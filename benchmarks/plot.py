@@ -1,7 +1,7 @@
 """Draw docs/pictures/quality-against-time.png: python -m benchmarks.plot BSD25/
 
-The peers' times are their stand-ins', measured here. Their scores are those of their published
-weights on BSD25, so the folder must hold those pictures.
+The peers' times are their stand-ins', in the quicker float32 runtime. Their scores are those of
+their published weights on BSD25, so the folder must hold those pictures.
 """
 
 import sys
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator, ScalarFormatter
 
 from benchmarks.measuring import Bench, race
-from benchmarks.peers import STAND_INS, network, stand_in
+from benchmarks.peers import STAND_INS, networks, stand_in
 from benchmarks.solver import UNESTIMATED, ours, quality
 from foveate.options import TOLERANCES
 
@@ -30,9 +30,9 @@ def measured(bench: Bench, scale: int) -> tuple[list[Point], list[Point]]:
     pairs = bench.pairs(scale)
     peers = [name for name in PEERS if STAND_INS[name][0] == scale]
     runners = [ours(scale, effort=effort, **UNESTIMATED) for effort in TOLERANCES]
-    times = race(
-        [*runners, *(network(stand_in(name)) for name in peers)], [pair.reduced for pair in pairs]
-    )
+    theirs = [run for name in peers for run in list(networks(stand_in(name)).values())[:2]]
+    times = race([*runners, *theirs], [pair.reduced for pair in pairs])
+    times[len(runners) :] = map(min, times[len(runners) :: 2], times[len(runners) + 1 :: 2])
     named = [
         (effort, quality(run, pairs, scale))
         for effort, run in zip(TOLERANCES, runners, strict=True)
@@ -56,10 +56,10 @@ def main(folder: Path) -> None:
         mine, theirs = measured(Bench(folder, [], Path()), scale)
         draw(axes, mine, "Foveate", "o-", "#1f5fa8", -11)
         draw(axes, theirs, "Peers", "s", "#b3541e", 5)
-        axes.set(title=f"x{scale}", xscale="log", xlim=(0.2, 20), ylabel="PSNR on BSD25 (dB)")
+        axes.set(title=f"x{scale}", xscale="log", xlim=(0.1, 10), ylabel="PSNR on BSD25 (dB)")
         axes.set_xlabel("Seconds per input megapixel, one thread")
         axes.xaxis.set(
-            major_locator=FixedLocator([0.25, 0.5, 1, 2, 4, 8, 16]),
+            major_locator=FixedLocator([0.125, 0.25, 0.5, 1, 2, 4, 8]),
             major_formatter=ScalarFormatter(),
             minor_locator=NullLocator(),
         )

@@ -8,11 +8,13 @@ import numpy as np
 
 import foveate
 from benchmarks.measuring import Bench, race
-from benchmarks.peers import STAND_INS, Network, network, stand_in
+from benchmarks.peers import STAND_INS, Network, in_onnxruntime, networks, stand_in
+from foveate.degradation.wear import Wear
 from foveate.evaluation.protocol import Pair
 from foveate.evaluation.scores import psnr, studio_luma
 from foveate.image.layers import converted
 from foveate.options import TOLERANCES
+from foveate.upscalers.choice import load_upscaler_model
 
 UNESTIMATED = {"sharpness": 0, "denoise": 0, "deblock": 0}  # the peers estimate nothing either
 
@@ -38,22 +40,42 @@ def quality(run: Network, pairs: list[Pair], scale: int) -> float:
 
 
 def against_peers(bench: Bench) -> None:
-    """seconds per input megapixel on one thread, and ours as a share of the peer's"""
-    contests = [(name, network(stand_in(name)), [shape[3]]) for name, shape in STAND_INS.items()]
-    contests += [(path.name, network(path), list(TOLERANCES)) for path in bench.peers]
-    for name, peer, efforts in contests:
-        scale = len(peer(np.zeros((32, 32, 3), np.uint8))) // 32
-        pairs, runners = (
-            bench.pairs(scale),
-            [ours(scale, effort=effort, **UNESTIMATED) for effort in efforts],
+    """seconds per input megapixel on one thread, and ours as a share of each runtime's"""
+    contests = [(name, stand_in(name), [shape[3]]) for name, shape in STAND_INS.items()]
+    contests += [(path.name, path.read_bytes(), list(TOLERANCES)) for path in bench.peers]
+    for name, model, settings in contests:
+        peers = networks(model)
+        scale = len(peers["OpenVINO"](np.zeros((32, 32, 3), np.uint8))) // 32
+        pairs = bench.pairs(scale)
+        if settings[0] in TOLERANCES:
+            runners = [ours(scale, effort=effort, **UNESTIMATED) for effort in settings]
+        else:  # a style, which is for worn pictures
+            pairs = [
+                Pair.of(pair.original, Wear(scale, 0.6), [i, 60]) for i, pair in enumerate(pairs)
+            ]
+            runners = [ours(scale, style=settings[0])]
+        times = race([*peers.values(), *runners], [pair.reduced for pair in pairs])
+        scored = "" if name in STAND_INS else f", {quality(peers['OpenVINO'], pairs, scale):.2f} dB"
+        for setting, run, seconds in zip(settings, runners, times[len(peers) :], strict=True):
+            score = quality(run, pairs, scale)
+            print(f"  x{scale} {setting}: {seconds:.2f} s, {score:.2f} dB; {name}{scored}")
+            for runtime, theirs in zip(peers, times, strict=False):
+                print(f"    {seconds / theirs:.2f} of {theirs:.2f} s in {runtime}")
+
+
+def running_onnx_models(bench: Bench) -> None:
+    """each --peer as a --model, beside a plain ONNX Runtime script; two threads, 0.25 megapixels"""
+    picture, mask = bench.mosaic(600, 420), np.zeros((420, 600), np.uint8)
+    mask[105:315, 150:450] = 255
+    for path in bench.peers:
+        script = in_onnxruntime(path.read_bytes(), 2)
+        whole = partial(foveate.upscale, model=load_upscaler_model(path), threads=2)
+        error = np.mean(np.square(whole(picture) / 255 - script(picture).clip(0, 1)))
+        theirs, *times = race([script, whole, partial(whole, mask=mask)], [picture])
+        print(
+            f"  {path.name}: within {-10 * np.log10(error):.1f} dB; {theirs / times[0]:.2f} times "
+            f"as fast, and {theirs / times[1]:.2f} with a subject that is a quarter of the picture"
         )
-        theirs, *times = race([peer, *runners], [pair.reduced for pair in pairs])
-        scored = "" if name in STAND_INS else f", {quality(peer, pairs, scale):.2f} dB"
-        for effort, run, seconds in zip(efforts, runners, times, strict=True):
-            print(
-                f"  x{scale} {effort:8} {seconds:5.2f} s, {quality(run, pairs, scale):.2f} dB"
-                f"   {seconds / theirs:.2f} of {name} ({theirs:.2f} s{scored})"
-            )
 
 
 def _alone(scale: int, pictures: list[np.ndarray]) -> float:
@@ -82,7 +104,10 @@ def with_estimates(bench: Bench) -> None:
     for name, (scale, pictures) in cases.items():
         for threads in (1, 2):
             plain, estimated = race(
-                [ours(scale, threads=threads, **UNESTIMATED), ours(scale, threads=threads)],
+                [
+                    ours(scale, threads=threads, **UNESTIMATED),
+                    ours(scale, threads=threads, style="faithful"),
+                ],
                 pictures,
             )
             print(f"  {name}, {threads} thread{'s' * (threads - 1)}: {estimated / plain - 1:+.1%}")

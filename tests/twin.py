@@ -62,6 +62,7 @@ def predicted_depth(luma, exit_predictor, price, degradation):
         / 100
         * (np.nanmean(windows, (2, 3)) + 10 * max(1 - degradation[0], 0))
     )
+    errors[..., exit_predictor.exits < 8 * degradation[0] - 4.5] = np.inf
     errors[..., -1] = 0
     costs = errors + step[..., None] * exit_predictor.exits
     return unless_flat(luma, exit_predictor.exits[costs.argmin(2)])

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from foveate.compute.workers import ONE_THREAD
+from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 
-MOST_PIXELS = 4 << 20
+WINDOW = 1024  # the side of the middle part that is looked at
 MOST_SIDE, MOST_COLOURS = 400, 64  # of art that is drawn a pixel at a time
 LEAST_STEP = 55  # grey levels, on average, where the colour changes; blended pixels count against
 
@@ -15,9 +17,11 @@ def is_pixel_art(layer: Layer, crops: np.ndarray) -> bool:
     `crops` are some of its pixels, which settle it quickly for most pictures.
     """
     sample = converted(crops[::8, ::2, ::2], np.uint8)
-    if layer.size.width * layer.size.height > MOST_PIXELS or len(np.unique(_keys(sample))) > 256:
+    if len(np.unique(_keys(sample))) > 256:
         return False
-    pixels = converted(layer.whole(), np.uint8)
+    left, top = (max(side - WINDOW, 0) // 2 for side in layer.size)
+    middle = Size(WINDOW, WINDOW).rectangle.moved(left, top).grown(0, layer.size)
+    pixels = converted(layer.render(middle, ONE_THREAD), np.uint8)
     if layer.has_alpha:
         pixels = pixels * (pixels[..., -1:] > 0)
     keys = _keys(pixels)

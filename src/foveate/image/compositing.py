@@ -11,7 +11,7 @@ from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted, white
 from foveate.image.resampling import LANCZOS, blurred, resized
 
-BLEED_SIGMA = 2
+BLEED_SIGMA = 3  # so that the end of the bled colour is beyond the solver's nearest blocks
 BLEED_REACH = 3 * BLEED_SIGMA
 ROWS_PER_TASK = 64
 

@@ -54,7 +54,11 @@ def predicted_depth(
     depth = np.empty((rows, columns), np.int32)
     # JPEG blocks show more than their squared error says, above all in a smooth sky.
     price, unseen = price / (1 + 2 * degradation.jpeg**2), UNSEEN * max(1 - degradation.jpeg, 0)
-    choose_exits(errors, exit_predictor.exits, price, unseen, depth, np.empty(columns))
+    exits = exit_predictor.exits
+    errors[..., :-1][..., exits[:-1] < 8 * degradation.jpeg - 4.5] = (
+        np.inf
+    )  # too shallow to deblock
+    choose_exits(errors, exits, price, unseen, depth, np.empty(columns))
     return depth
 
 

@@ -15,7 +15,7 @@ _CONVERTER = "openvino.tools.ovc"
 
 
 @cache
-def _core() -> Any:
+def core() -> Any:
     # Importing OpenVINO's model converter reports to Google Analytics, and nothing here needs it.
     modules: dict[str, Any] = sys.modules
     modules.setdefault(_CONVERTER, None)
@@ -28,7 +28,7 @@ def _core() -> Any:
 
 
 def has_bfloat16() -> bool:
-    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 class Session:
@@ -43,7 +43,7 @@ class Session:
             "ENABLE_CPU_PINNING": False,
         }
         try:
-            self._compiled = _core().compile_model(_core().read_model(path), "CPU", settings)
+            self._compiled = core().compile_model(core().read_model(path), "CPU", settings)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1].strip()
             raise ModelError(f"is not an ONNX model that OpenVINO can run ({cause})") from error
