@@ -5,7 +5,7 @@ from hypothesis import settings
 import foveate
 from foveate.pipeline import plan
 
-pytest_plugins = ["backbone"]
+pytest_plugins = ["backbone", "imagenet"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

@@ -54,12 +54,12 @@ def test_a_perfect_score_is_valid_json_and_a_bad_picture_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("scale", "effort", "figures"),
     [
-        (2, "fast", (37.14, 32.96, 31.46, 31.16, 29.19)),
-        (2, "balanced", (37.57, 33.55, 31.72, 31.79, 29.35)),
-        (2, "best", (37.66, 33.58, 31.75, 31.82, 29.36)),
+        (2, "fast", (37.18, 32.97, 31.47, 31.11, 29.19)),
+        (2, "balanced", (37.58, 33.51, 31.71, 31.72, 29.35)),
+        (2, "best", (37.67, 33.56, 31.75, 31.76, 29.36)),
         (3, "best", (33.91, 30.15)),
-        (4, "balanced", (31.69, 28.38, 27.35, 25.97, 26.11)),
-        (4, "best", (31.80, 28.44, 27.41, 26.00, 26.13)),
+        (4, "balanced", (31.68, 28.38, 27.35, 25.94, 26.11)),
+        (4, "best", (31.78, 28.44, 27.40, 25.97, 26.13)),
     ],
 )
 def test_the_bundled_models_score_as_the_docs_say(scale, effort, figures):

@@ -113,7 +113,7 @@ def learn_upscaler(
 
 def run_name(config: TrainingConfig, first: UnrolledModel, paths: list[Path]) -> str:
     """Equal for runs that may resume each other's checkpoints."""
-    aim = replace(config, minutes=1, device="cpu", start=model_digest(first))
+    aim = vars(config) | {"minutes": None, "device": None, "start": model_digest(first)}
     return hashlib.sha256(repr((aim, paths)).encode()).hexdigest()
 
 
