@@ -71,7 +71,7 @@ class Settings(Strict):
     deblock: Literal["auto", "table", "0"] = "auto"
     subject: SubjectName | None = Field(default=None, description="Only the subject is restored.")
     background: Text = Field(
-        default="soft", description="soft, blur, transparent, or a colour such as white or #336699."
+        default="soft", description="soft, faithful, blur, transparent, or a colour such as white."
     )
     blur: float | None = Field(default=None, description="Of that background, from 0 to 1.")
     shadow: Shadow | None = None

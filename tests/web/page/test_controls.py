@@ -150,6 +150,9 @@ def test_a_listing_has_its_canvas_shadow_and_edge(page, half_blind):
     page.get_by_label("Amount").fill("0.9")
     command(page).to_contain_text("--background blur --blur 0.9 --feather")
     assert saved(page).size == (320, 200)
+    page.check("[name=background][value=soft]")
+    page.get_by_label("Enlarge it in the Faithful style").check()
+    command(page).to_contain_text("--background faithful")
 
 
 def test_the_plain_brush_changes_only_what_it_covers(page, half_blind):

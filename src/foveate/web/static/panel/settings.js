@@ -84,14 +84,14 @@ export class Settings {
     this.isPositioned = isChosen;
   }
 
-  /** Show only the controls that act: `data-when` lists conditions, as in `name=one,other;name`. */
+  /** Show only the controls that act: `data-when` is like `a=one,other&b;c`, where `;` means or. */
   #showActing() {
     const holds = (condition) => {
       const [name, values] = condition.split("=");
       return values?.split(",").includes(this.fields[name].value) ?? this.fields[name].value;
     };
     for (const part of this.form.querySelectorAll("[data-when]")) {
-      part.hidden = !part.dataset.when.split(";").some(holds);
+      part.hidden = !part.dataset.when.split(";").some((all) => all.split("&").every(holds));
     }
   }
 
@@ -141,10 +141,11 @@ export class Settings {
   }
 
   get #cutout() {
-    const { subject, background, colour, blur, shadow, feather, shrink } = this.fields;
+    const { subject, background, colour, faithful, blur, shadow, feather, shrink } = this.fields;
     return {
       subject: subject.value || null,
       background: background.value === "colour" ? colour.value : background.value,
+      ...(acts(faithful) && faithful.checked && { background: "faithful" }),
       ...(acts(blur) && blur.value !== blur.defaultValue && { blur: slid(blur) }),
       ...(acts(shadow) && shadow.value !== this.#usualShadow && { shadow: shadow.value }),
       ...(acts(feather) && { feather: slid(feather), shrink: slid(shrink) }),
