@@ -45,15 +45,18 @@ def test_a_jpeg_is_cleaned_by_its_own_table(tmp_path, options):
     source = saved(tmp_path / "a.jpg", subsampling=0, **options)
     strength = (np.mean(Image.open(source).quantization[0]) / 57.6) ** 0.5
     expected = twin.upscale(pixels(source) / 255, bundled_model(2), 0.5, (strength, 0, 0)) * 255
-    result = pixels(foveate.upscale_file(source, tmp_path / "b.png"))
+    result = pixels(foveate.upscale_file(source, tmp_path / "b.png", style="faithful"))
     assert difference(result, expected).max() < 0.6
-    assert np.array_equal(result, foveate.upscale(Image.open(source)))
+    assert np.array_equal(result, foveate.upscale(Image.open(source), style="faithful"))
 
 
 def test_cleaning_brings_a_jpeg_nearer_the_original_and_can_be_turned_off(tmp_path):
     original = photo(160, 160)
     source = saved(tmp_path / "a.jpg", Image.fromarray(original).resize((80, 80)), quality=40)
-    cleaned, left = (foveate.analyse(source, deblock=deblock).render() for deblock in ("auto", 0))
+    cleaned, left = (
+        foveate.analyse(source, style="faithful", deblock=deblock).render()
+        for deblock in ("auto", 0)
+    )
     assert psnr(cleaned, original) > psnr(left, original) + 0.25
 
 

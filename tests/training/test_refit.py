@@ -59,7 +59,10 @@ def test_the_command_learns_a_model_that_is_better_on_new_pictures_of_the_kind(t
         for each in (None, model)
     )
     assert learnt > bundled + 0.5
-    assert model.training.startswith("2 pictures from the folder 'in'; before that, 350")
+    assert (
+        model.training
+        == f"2 pictures from the folder 'in'; before that, {bundled_model(2).training}"
+    )
 
 
 def test_a_refit_recovers_a_decoder_that_was_wiped_and_is_seeded(tmp_path):
@@ -98,7 +101,7 @@ def test_training_without_torch_says_what_to_install(tmp_path, monkeypatch):
         (["-o", "mine"], "already exists"),
         (["-o", "m", "--resume"], "--resume needs"),
         (["-o", "m", "--atoms", "32"], "need --minutes"),
-        (["-o", "m", "--minutes", "1", "--distil"], "needs --atoms or --steps"),
+        (["-o", "m", "--minutes", "1", "--distil"], "--atoms, --steps or --general"),
     ],
 )
 def test_bad_options_are_refused_before_any_work(tmp_path, arguments, complaint):

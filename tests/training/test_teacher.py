@@ -10,7 +10,7 @@ import foveate
 from foveate.compute.workers import Workers
 from foveate.pipeline.resolve import resolve
 from foveate.training.crops import Crops
-from foveate.training.restoration.examples import SIDE, SLACK, WornExamples
+from foveate.training.restoration.examples import SIDE, SLACK, WornExamples, _with_tones_of
 from foveate.training.restoration.learn import learn_from_teacher
 from foveate.training.upscaler.config import TrainingConfig
 
@@ -50,7 +50,7 @@ def test_an_examples_input_and_both_targets_line_up():
     examples = WornExamples(Crops(pool, 2 * (SIDE + SLACK)), Crops(pool, SIDE), teacher, 8)
     drawn = [examples.draw(random) for _ in range(20)]
     taught, true = np.split(np.stack([each.original for each in drawn]), 2, 3)
-    assert difference(taught[:, ::2, ::2], [255 * each.small for each in drawn]).max() < 1e-3
+    assert difference(taught[:, ::2, ::2], [255 * each.small for each in drawn]).mean() < 1.5
     shifts = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)]
     errors = [
         np.square(difference(taught, np.roll(true, shift, (1, 2)))).mean() for shift in shifts
@@ -64,3 +64,8 @@ def test_a_woven_grid_costs_more_than_grain_of_the_same_strength():
     grid, grain = torch.randn(1, 3, 4, 4).repeat(1, 1, 48, 48), torch.randn(1, 3, 192, 192)
     assert _periodic_part(grid, 4) > 8 * _periodic_part(grain, 4)
     assert _periodic_part(torch.ones_like(grid), 4) == 0
+
+
+def test_a_teachers_shift_of_tone_is_not_passed_on():
+    truth = photo(2 * SIDE, 2 * SIDE) // 2 + 20
+    assert np.array_equal(_with_tones_of(truth, truth - np.uint8([4, 3, 0]), 2), truth)

@@ -153,7 +153,10 @@ def test_the_estimator_computes_what_its_torch_definition_does():
     network(torch.cat([planes, 2 * planes]))  # moves the normalisation off its starting values
     unused = dict.fromkeys(("head", "head_bias", "softening", "softening_bias"))
     hidden = estimation.hidden_layer(
-        three, 2, EstimatorModel.from_arrays(network.eval().arrays() | unused)
+        estimation.activations(
+            three, 2, model := EstimatorModel.from_arrays(network.eval().arrays() | unused)
+        ),
+        model,
     )
     assert hidden.max() > 0.1
     assert difference(hidden, network(planes)[0].detach()).max() < 1e-4

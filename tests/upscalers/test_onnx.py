@@ -6,6 +6,8 @@ import sys
 import numpy as np
 import pytest
 import twin
+from hypothesis import given
+from hypothesis import strategies as st
 from samples import difference, disc, photo, pixels, psnr, run, saved
 
 import foveate
@@ -74,7 +76,7 @@ def test_the_model_runs_on_the_subject_alone(network, monkeypatch):
     model, picture, ran = load_onnx(network), photo(400, 400), []
     whole, run_tile = foveate.upscale(picture, model=model), OnnxModel.run
     monkeypatch.setattr(
-        OnnxModel, "run", lambda *given, **how: ran.append(given[1].size) or run_tile(*given, **how)
+        OnnxModel, "run", lambda *tile, **how: ran.append(tile[1].size) or run_tile(*tile, **how)
     )
     result = foveate.upscale(picture, model=model, mask=disc(400, 400, 40))
     assert 0 < sum(ran) < 0.4 * picture.size
@@ -178,3 +180,15 @@ def test_a_faithful_background_is_the_bundled_models(network):
     inside, outside = disc(400, 272, 70) > 0.5, disc(400, 272, 90) < 0.5
     assert difference(result, foveate.upscale(PICTURE, model=network))[inside].max() <= 1
     assert np.array_equal(result[outside], foveate.upscale(PICTURE, style="faithful")[outside])
+
+
+@given(length=st.integers(1, 900), halo=st.sampled_from([8, 14]), unit=st.sampled_from([1, 4, 64]))
+def test_every_tile_has_its_context_and_starts_on_the_models_multiple(length, halo, unit):
+    model = OnnxModel("", "", 3, None, multiple=unit, halo=halo)
+    spans = upscaler.OnnxUpscaler(model)._spans(length, 128)
+    assert [span.start for span in spans] == [0, *(span.stop for span in spans[:-1])]
+    assert spans[-1].stop == length
+    for start, stop, first, last in spans:
+        assert first % unit == 0
+        assert 0 <= first <= max(start - halo, 0)
+        assert length >= last >= min(stop + halo, length)

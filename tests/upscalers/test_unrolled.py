@@ -117,7 +117,7 @@ def test_depth_matches_the_twin(size, tolerance):
     degradation = Degradation(5)
     expected = twin.block_depth(luma, 16, tolerance, degradation.jpeg)
     assert np.array_equal(
-        block_depth(picture, bundled_model(2), tolerance, degradation, Workers(2)), expected
+        block_depth(picture, random_model(steps=16), tolerance, degradation, Workers(2)), expected
     )
 
 

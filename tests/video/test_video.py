@@ -229,11 +229,11 @@ def test_only_what_has_changed_is_enlarged_again(monkeypatch, scale):
     first, rendered, render = photo(330, 250), [], Plan.render
     second = first.copy()
     second[100:110, 200:210] = second[240:, 320:] = 255
-    expected = foveate.upscale(second, scale, **UNESTIMATED)
+    expected = foveate.upscale(second, scale, effort="best", **UNESTIMATED)
     monkeypatch.setattr(
         Plan, "render", lambda *given: rendered.append(render(*given)) or rendered[-1]
     )
-    results = enlarged([first, first, second, second], scale=scale, **UNESTIMATED)[0]
+    results = enlarged([first, first, second, second], scale=scale, effort="best", **UNESTIMATED)[0]
     assert sum(part.size for part in rendered) < 1.15 * expected.size
     assert np.array_equal(results[0], results[1])
     assert max(difference(result, expected).max() for result in results[2:]) <= 1

@@ -35,6 +35,7 @@ class Plan:
     passes: list[Upscaler]
     work: WorkMap | None  # of the first pass
     frame: Rectangle  # the part of the source that the result shows
+    place: Rectangle  # where the source, or for compose its subject, lies on the result
     notes: tuple[str, ...]  # what the user should know
     strip_rows: int
     threads: int

@@ -114,6 +114,7 @@ def make_plan(
         passes,
         work,
         frame,
+        layout.place if layout else size.rectangle,
         notes,
         rows,
         options.cores,

@@ -3,17 +3,10 @@
 import json
 from dataclasses import asdict, dataclass
 
-import numpy as np
-
-from foveate.compute.workers import Workers
-from foveate.effects.scene import Scene
-from foveate.image.layers import Layer
-from foveate.pipeline.composite import arrange
 from foveate.pipeline.plan import Plan
 from foveate.pipeline.resolve import ResolvedOptions
 
 HEADER = "Foveate-Findings"
-LAYOUT_SIDE = 1000
 
 Shares = tuple[float, float, float, float]  # left, top, right and bottom
 
@@ -45,14 +38,7 @@ class Findings:
 
 
 def _place(plan: Plan, options: ResolvedOptions) -> Shares | None:
-    """A layout's geometry does not depend on pixels, so blank pictures serve to repeat it."""
-    if options.onto is None or plan.foreground is None:
+    if options.onto is None:
         return None
-    width, height = size = plan.size.within(LAYOUT_SIDE)
-    source, backdrop = (
-        Layer.of(np.broadcast_to(np.uint8(0), (*sides[::-1], 3)))
-        for sides in (plan.foreground.colour.size, size)
-    )
-    scene = Scene(source, None, plan.foreground, Workers())
-    left, top, right, bottom = arrange(scene, size, options, backdrop).place
+    (left, top, right, bottom), (width, height) = plan.place, plan.size
     return left / width, top / height, right / width, bottom / height

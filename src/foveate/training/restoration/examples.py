@@ -10,7 +10,9 @@ from foveate.degradation.parameters import Degradation
 from foveate.degradation.synthesis import Degrader
 from foveate.degradation.wear import Wear
 from foveate.image.colour import luma_of
+from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
+from foveate.image.resampling import blurred, resize
 from foveate.training.crops import Crops
 from foveate.training.upscaler.examples import Example
 from foveate.upscalers.lista.depth import BLOCK
@@ -18,6 +20,7 @@ from foveate.upscalers.protocol import Upscaler
 
 SIDE, SLACK = 48, 8  # of an input; and what is cut from around it, so that JPEG blocks lie anywhere
 UNWORN_SHARE, FADED_SHARE, HARSH_SHARE = 0.1, 0.15, 0.1
+TONE_SIGMA = 2.5  # input pixels
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class WornExamples:
             else self._worn(random)
         )
         taught = self.teacher.enlarge(Layer.of(small), Degradation()).whole()
+        truth = resize(small, Size.of(taught)) if original is None else original
+        taught = _with_tones_of(truth, taught, self.teacher.scale)
         targets = np.dstack([taught, taught if original is None else original])
         depth = self._depth(taught, random)
         return Example(converted(small, np.float32), targets, Degradation(), 0, depth)
@@ -71,3 +76,10 @@ class WornExamples:
         smooth = 1.2 * random.lognormal(0, 0.7) * (random.random() < 0.5)
         halvings = (detail < 1.5 * smooth).astype(np.int32) + (detail < 0.5 * smooth)
         return self.steps >> halvings
+
+
+def _with_tones_of(truth: np.ndarray, taught: np.ndarray, scale: int) -> np.ndarray:
+    """Teachers shift brightness and colour by a few levels, which the student must not learn."""
+    shift = resize(truth - taught.astype(np.float32), Size(SIDE, SIDE))
+    shift = resize(blurred(shift, TONE_SIGMA), Size(SIDE, SIDE).times(scale))
+    return (taught + shift).round().clip(0, 255).astype(np.uint8)

@@ -18,7 +18,7 @@ MOST_SCALE = 16
 LEAST_HALO, MOST_HALO = 8, 32
 SEAM_ERROR = 1 / 255  # RMS, along a cut; the cross-fade between tiles then hides it
 BFLOAT16_ERROR = 10 ** (-50 / 20)  # RMS
-_TRIAL_SIDE = 64
+_LEAST_SIDE, _TRIAL_SIDE = 16, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +32,18 @@ class OnnxModel:
     halo: int = LEAST_HALO  # how many pixels of context a tile needs on each side
     precision: str = "f32"  # for 8-bit pictures
 
-    def run(self, picture: np.ndarray, *, deep: bool = False) -> np.ndarray:
-        """Float [height, width, its channels] of any size up to `fixed`, mirrored out to fit."""
+    def run(self, picture: np.ndarray, *, deep: bool = False, often: bool = False) -> np.ndarray:
+        """Float [height, width, its channels] of any size up to `fixed`, mirrored out to fit.
+
+        A size that comes `often` is worth compiling the network for.
+        """
         size = Size.of(picture)
-        fit = self.fixed or size.rectangle.cells(self.multiple).size.times(self.multiple)
-        fit = self.fixed or Size(*(max(side, self.least_side) for side in fit))
+        whole = size.rectangle.cells(self.multiple).size.times(self.multiple)
+        fit = self.fixed or Size(*(max(side, _LEAST_SIDE) for side in whole))
         spare = (0, fit.height - size.height), (0, fit.width - size.width), (0, 0)
-        network = session(self.path, self.digest, "f32" if deep else self.precision)
+        network = session(
+            self.path, self.digest, "f32" if deep else self.precision, fit if often else None
+        )
         try:
             result = network.run(np.pad(picture, spare, "symmetric"))
         except RuntimeError as error:
@@ -47,10 +52,6 @@ class OnnxModel:
             raise ModelError(f"{self.path}: gives values that are not finite; export it in float32")
         return result[size.times(self.scale).rectangle.slices]
 
-    @property
-    def least_side(self) -> int:
-        return max(self.multiple, 16)
-
 
 def load_onnx(file: str | os.PathLike[str]) -> OnnxModel:
     path = Path(file).resolve()
@@ -58,7 +59,7 @@ def load_onnx(file: str | os.PathLike[str]) -> OnnxModel:
         if not path.is_file():
             raise ModelError("no such model file")
         digest = _digest(path)
-        network = session(str(path), digest, "f32")
+        network = session(str(path), digest, "f32", None)
         model = _with_shape(OnnxModel(str(path), digest, 3, None), network)
     trial = _test_picture(model.fixed or Size(2 * _TRIAL_SIDE, _TRIAL_SIDE), model.channels)
     result = model.run(trial)

@@ -10,6 +10,7 @@ import numpy as np
 
 from foveate.compute.workers import available_cores
 from foveate.errors import ModelError, needing_extra
+from foveate.image.geometry import Size
 
 _CONVERTER = "openvino.tools.ovc"
 
@@ -34,7 +35,7 @@ def has_bfloat16() -> bool:
 class Session:
     """A network that takes and gives one picture as [1, channels, height, width]."""
 
-    def __init__(self, path: str, precision: str) -> None:
+    def __init__(self, path: str, precision: str, size: Size | None) -> None:
         cores = available_cores()
         settings = {
             "INFERENCE_PRECISION_HINT": precision,
@@ -43,7 +44,10 @@ class Session:
             "ENABLE_CPU_PINNING": False,
         }
         try:
-            self._compiled = core().compile_model(core().read_model(path), "CPU", settings)
+            network = core().read_model(path)
+            if size:
+                network.reshape([1, network.input().partial_shape[1], size.height, size.width])
+            self._compiled = core().compile_model(network, "CPU", settings)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1].strip()
             raise ModelError(f"is not an ONNX model that OpenVINO can run ({cause})") from error
@@ -76,6 +80,6 @@ class Session:
 
 
 @lru_cache(maxsize=4)
-def session(path: str, digest: str, precision: str) -> Session:
+def session(path: str, digest: str, precision: str, size: Size | None) -> Session:
     """The digest tells a file from an earlier one of the same name."""
-    return Session(path, precision)
+    return Session(path, precision, size)

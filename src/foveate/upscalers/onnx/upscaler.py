@@ -6,7 +6,7 @@ threads all give the same pixels. Neighbouring tiles are cross-faded, which hide
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise, product
 from typing import NamedTuple, Self
 
@@ -35,6 +35,10 @@ class Span(NamedTuple):
     stop: int
     window_start: int
     window_stop: int
+
+
+def _window(x: Span, y: Span) -> Rectangle:
+    return Rectangle(x.window_start, y.window_start, x.window_stop, y.window_stop)
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,8 @@ class OnnxUpscaler:
         @lru_cache(KEPT_BYTES // tile_bytes + 1)
         def enlarged(window: Rectangle) -> np.ndarray:
             picture = source.render(window, ONE_THREAD)
-            return self._tile(picture, weights(picture, window, source.size) if weights else None)
+            weight = weights(picture, window, source.size) if weights else None
+            return self._tile(picture, weight, often=len(columns) * len(rows) > 1)
 
         def render(area: Rectangle, workers: Workers) -> np.ndarray:
             out = np.empty((*area.size[::-1], source.channels), source.dtype)
@@ -80,7 +85,7 @@ class OnnxUpscaler:
             for first in range(0, len(tiles), 4 * workers.threads):
                 workers.report(first / len(tiles))
                 some = tiles[first : first + 4 * workers.threads]
-                windows = [Rectangle(x[2], y[2], x[3], y[3]) for y, x in some]
+                windows = [_window(x, y) for y, x in some]
                 with ThreadPoolExecutor(workers.threads) as pool:
                     for (y, x), result in zip(some, pool.map(enlarged, windows), strict=True):
                         self._paste(result, x, y, out, area)
@@ -89,18 +94,17 @@ class OnnxUpscaler:
         return replace(source, size=source.size.times(scale), render=render)
 
     def _spans(self, length: int, widest: int) -> list[Span]:
-        """Of nearly equal tiles. Windows start on the model's multiple, as the picture does."""
+        """Of nearly equal tiles in equal windows, which start on the model's multiple."""
         if length <= widest:
             return [Span(0, length, 0, length)]
         halo, unit = self.model.halo, self.model.multiple
         count = -(-length // (widest - 2 * halo))
+        needed = -(-length // count) + halo * min(count - 1, 2) + unit - 1
+        width = widest if self.model.fixed else -(-needed // unit) * unit
         spans = []
         for start, stop in pairwise(length * i // count for i in range(count + 1)):
-            first, last = max(start - halo, 0) // unit * unit, -(-(stop + halo) // unit) * unit
-            if self.model.fixed:
-                first = min(max(start - halo, 0), length - widest)
-                last = first + widest
-            spans.append(Span(start, stop, first, min(last, length)))
+            first = max(min(start - halo, length - width + unit - 1), 0) // unit * unit
+            spans.append(Span(start, stop, first, min(first + width, length)))
         return spans
 
     def _shows(self, span: Span, start: int, stop: int) -> bool:
@@ -111,7 +115,7 @@ class OnnxUpscaler:
     def _paste(self, tile: np.ndarray, x: Span, y: Span, out: np.ndarray, area: Rectangle) -> None:
         """Fade it in along its left and top, over the tiles that were pasted before it."""
         scale, fade = self.scale, self.model.halo // 2
-        window = Rectangle(x[2], y[2], x[3], y[3]).times(scale)
+        window = _window(x, y).times(scale)
         own = Rectangle(x.start - fade, y.start - fade, x.stop + fade, y.stop + fade).times(scale)
         part = own.relative_to(area).grown(0, area.size).moved(area.left, area.top)
         across, down = (
@@ -129,18 +133,19 @@ class OnnxUpscaler:
                     new[rows, columns], share[..., None], old[rows, columns], ONE_THREAD
                 )
 
-    def _tile(self, picture: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+    def _tile(self, picture: np.ndarray, weight: np.ndarray | None, *, often: bool) -> np.ndarray:
         size = Size.of(picture).times(self.scale)
         if weight is not None and not weight.any():
             return resize(picture, size, BICUBIC)
-        floats, deep = converted(picture, np.float32), picture.dtype != np.uint8
+        floats = converted(picture, np.float32)
+        run = partial(self.model.run, deep=picture.dtype != np.uint8, often=often)
         if picture.shape[2] == self.model.channels:
-            result = self.model.run(floats, deep=deep)
+            result = run(floats)
         elif self.model.channels == 3:
-            result = luma_of(self.model.run(floats.repeat(3, 2), deep=deep))
+            result = luma_of(run(floats.repeat(3, 2)))
         else:  # a grey model restores the luma, and bicubic the colour
             plain = resize(floats, size, BICUBIC)
-            result = plain + (self.model.run(luma_of(floats), deep=deep) - luma_of(plain))
+            result = plain + (run(luma_of(floats)) - luma_of(plain))
         result = converted(result, picture.dtype)
         if weight is None or weight.min() == 255:
             return np.ascontiguousarray(result)
