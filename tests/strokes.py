@@ -42,8 +42,8 @@ def next_stroke(probability, truth):
         strokes.append(Stroke(keep, ends.clip(0, 1), RADIUS))
 
     def merit(stroke):
-        cover = stroke.cover(height, width)
-        return (truth[cover] == keep).mean(), depth[cover].mean()
+        coverage = stroke.coverage(height, width)
+        return (truth[coverage] == keep).mean(), depth[coverage].mean()
 
     return max(strokes, key=merit)
 

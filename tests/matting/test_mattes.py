@@ -14,11 +14,11 @@ from foveate.image.resampling import blurred, resize
 from foveate.io.masks.levels import UNKNOWN
 from foveate.matting import mattes
 from foveate.matting._foreground import add_detail
-from foveate.matting._hair import measure_lines
 from foveate.matting.closed_form import closed_form
 from foveate.matting.foreground import Colours, estimate_foreground, relaxed
-from foveate.matting.refinement import refine_mask
-from foveate.matting.trimap import automatic_trimap
+from foveate.matting.refinement._hair import measure_lines
+from foveate.matting.refinement.refine import refine_mask
+from foveate.matting.refinement.trimap import automatic_trimap
 
 SIDE, RADIUS = 480, 150
 BROWN, GREEN = np.array([150, 95, 55]), np.array([30, 200, 60])

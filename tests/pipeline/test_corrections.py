@@ -47,7 +47,7 @@ def found(probability, picture=None):
 def test_painted_pixels_keep_their_paint(zoom, spread, keep, radius):
     stroke = Stroke(keep, ACROSS, radius, spread)
     alpha = foveate.cutout(balls(zoom), subject=found(BOTH).corrected([stroke]))[..., 3]
-    assert (alpha[stroke.cover(*alpha.shape)] == 255 * keep).all()
+    assert (alpha[stroke.coverage(*alpha.shape)] == 255 * keep).all()
 
 
 @pytest.mark.parametrize("keep", [False, True])
@@ -70,7 +70,7 @@ def test_a_plain_brush_changes_nothing_beyond_a_pixel_from_it(keep):
 def test_a_plain_brush_can_paint_a_subject_from_nothing():
     stroke = Stroke(True, ACROSS, 0.02, spread=False)
     alpha = foveate.find_subject(balls(), found(0 * BOTH).corrected([stroke]))
-    assert np.array_equal(alpha == 1, stroke.cover(HEIGHT, WIDTH))
+    assert np.array_equal(alpha == 1, stroke.coverage(HEIGHT, WIDTH))
 
 
 @pytest.mark.parametrize("sureness", [0.8, 1])
@@ -95,7 +95,7 @@ def test_a_stroke_mends_the_see_through_patch_that_it_touches(monkeypatch):
 def test_a_picture_that_is_already_cut_out_obeys_remove(spread):
     cut, stroke = np.dstack([balls(), np.uint8(255 * BOTH)]), Stroke(False, ACROSS, 0.01, spread)
     alpha = foveate.cutout(cut, subject=found(BOTH, cut).corrected([stroke]))[..., 3]
-    assert not alpha[stroke.cover(HEIGHT, WIDTH)].any()
+    assert not alpha[stroke.coverage(HEIGHT, WIDTH)].any()
     assert np.array_equal(alpha[:, 96:], cut[:, 96:, 3])
 
 

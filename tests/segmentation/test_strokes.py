@@ -53,10 +53,10 @@ def test_pixels_obey_the_last_stroke_over_them(drawn):
     assert result.dtype == np.float32
     assert 0 <= result.min() <= result.max() <= 1
     for stroke in reversed(drawn):
-        cover = stroke.cover(HEIGHT, WIDTH)
-        assert cover.any()
-        assert (result[cover & ~later] == stroke.keep).all()
-        later |= cover
+        coverage = stroke.coverage(HEIGHT, WIDTH)
+        assert coverage.any()
+        assert (result[coverage & ~later] == stroke.keep).all()
+        later |= coverage
 
 
 def test_undoing_and_redrawing_give_what_a_fresh_start_does():
@@ -77,7 +77,7 @@ def test_a_stroke_covers_what_is_within_its_radius_of_its_line():
     line = np.vstack([np.linspace(ends[i], ends[i + 1], 300) for i in (0, 1)]) * (40, 30)
     distance = cdist(np.indices((40, 30)).T.reshape(-1, 2) + 0.5, line).min(1).reshape(30, 40)
     clear = abs(distance - 4) > 0.01
-    assert np.array_equal(Stroke(True, ends, 0.1).cover(30, 40)[clear], distance[clear] < 4)
+    assert np.array_equal(Stroke(True, ends, 0.1).coverage(30, 40)[clear], distance[clear] < 4)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 900), (1024, 1)])

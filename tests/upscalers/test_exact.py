@@ -83,7 +83,8 @@ def plain_scsr(grey, model, regions):
         place = np.s_[top * scale // 2 :, left * scale // 2 :]
         plain = large[place][:side, :side]
         length = 1.2 * np.linalg.norm(plain - plain.mean()) / np.linalg.norm(direction)
-        total[place][:side, :side] += (direction * length).reshape(side, side) + plain.mean()
+        sharp = (direction * length).reshape(side, side) + plain.mean()
+        total[place][:side, :side] += sharp if plain.std() >= 4 else plain
         count[place][:side, :side] += 1
     inner = np.s_[20 * scale : -20 * scale, 20 * scale : -20 * scale]
     return total[inner] / count[inner]

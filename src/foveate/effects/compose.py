@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from foveate.effects.scene import Layout, Scene, padded, rescaled
+from foveate.effects.scene import Layout, Scene, rescaled, with_margin
 from foveate.image.compositing import over
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
@@ -57,7 +57,7 @@ def _unwrapped(scene: Scene, strength: float) -> Layer:
     size = Size.of(alpha)
     sigma = WRAP_SIGMA * max(size) + 0.1
     # Beyond its box is background, unless it was cut off there.
-    frame = padded(size.rectangle, int(3 * sigma) + 1)
+    frame = with_margin(size.rectangle, int(3 * sigma) + 1)
     frame = Rectangle(*np.where(scene.foreground.cut, size.rectangle, frame).tolist())
     around = blurred(Layer.of(alpha).framed(frame, "constant").whole(), sigma)
     inside = around[size.rectangle.relative_to(frame).slices]

@@ -9,7 +9,7 @@ import numpy as np
 from foveate.compute.workers import Workers
 from foveate.effects.background import ground_of
 from foveate.errors import NoSubjectError
-from foveate.image.compositing import over, quotient
+from foveate.image.compositing import over, ratio_of
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
 from foveate.image.planes import over_windows
@@ -145,10 +145,10 @@ class Enlarged(NamedTuple):
     def over(self, back: Layer) -> Layer:
         """The colour, for a result that keeps the picture's own alpha."""
         own = self.own_alpha
-        return over(self.colour, quotient(self.opacity, own) if own else self.opacity, back.render)
+        return over(self.colour, ratio_of(self.opacity, own) if own else self.opacity, back.render)
 
 
-def padded(box: Rectangle, margin: int) -> Rectangle:
+def with_margin(box: Rectangle, margin: int) -> Rectangle:
     """Unlike `Rectangle.grown`, it may reach past the picture."""
     return Rectangle(box.left - margin, box.top - margin, box.right + margin, box.bottom + margin)
 

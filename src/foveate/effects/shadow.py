@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foveate.effects.scene import Enlarged, Layout, padded, rescaled
-from foveate.image.compositing import over, over_colour, quotient
+from foveate.effects.scene import Enlarged, Layout, rescaled, with_margin
+from foveate.image.compositing import over, over_colour, ratio_of
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, blurred, resize, resized
@@ -37,14 +37,14 @@ def placed(
     shade = _shade(layout, shadow, strength).mapped(lambda levels: converted(levels, alpha.dtype))
     opaque = shade.mapped(lambda levels: converted(np.ones(levels.shape, np.float32), levels.dtype))
     both = over(opaque, alpha, shade.render)
-    return over_colour(colour, quotient(alpha, both), (0, 0, 0)), both
+    return over_colour(colour, ratio_of(alpha, both), (0, 0, 0)), both
 
 
 def _shade(layout: Layout, shadow: str, strength: float) -> Layer:
     """The shadow's opacity, on the canvas."""
     scene, place, canvas = layout
     box, source = scene.foreground.box, scene.colour.size
-    window = padded(box, round(REACH * max(box.size)))
+    window = with_margin(box, round(REACH * max(box.size)))
     size = window.size.scaled(SIDE / max(window.size))
     alpha = resized(scene.foreground.coarse, source).framed(window, "constant")
     small = converted(resize(alpha, size, workers=scene.workers), np.float32)[..., 0]

@@ -15,7 +15,7 @@ from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, nearest, resize, resized
 from foveate.image.segments import segments
-from foveate.matting.trimap import automatic_trimap
+from foveate.matting.refinement.trimap import automatic_trimap
 from foveate.pipeline.analysis import read_and_plan
 from foveate.pipeline.plan import Plan
 from foveate.pipeline.resolve import ResolvedOptions

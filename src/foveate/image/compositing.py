@@ -101,7 +101,7 @@ def combined(a: Layer, b: Layer, function: Callable[[np.ndarray, np.ndarray], np
     )
 
 
-def quotient(part: Layer, whole: Layer) -> Layer:
+def ratio_of(part: Layer, whole: Layer) -> Layer:
     """The share of one alpha that another makes up; zero where there is none of either."""
 
     def divide(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -77,7 +77,7 @@ def _checked(picture: np.ndarray, rgb: bool) -> np.ndarray:
 def _take_pillow(image: Any, rgb: bool) -> InputPicture:
     from PIL import ImageOps
 
-    from foveate.io.metadata.colour import normalised
+    from foveate.io.metadata.colour import as_grey_or_rgb
     from foveate.io.metadata.record import Metadata
     from foveate.io.picture import decoding
     from foveate.io.vips import from_array, to_array
@@ -113,7 +113,7 @@ def _take_pillow(image: Any, rgb: bool) -> InputPicture:
         if image.mode == "CMYK" or (rgb and pixels.shape[2] < 3):
             stored = from_array(pixels)
             stored = stored.copy(interpretation="cmyk") if image.mode == "CMYK" else stored
-            stored, profile = normalised(stored, profile, rgb=True)
+            stored, profile = as_grey_or_rgb(stored, profile, rgb=True)
             pixels = to_array(stored)
 
     return InputPicture(

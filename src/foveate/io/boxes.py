@@ -27,7 +27,7 @@ def boxes(data: Bytes | bytearray, start: int, end: int) -> Iterator[tuple[bytes
         start = stop
 
 
-def find(data: Bytes | bytearray, path: str) -> list[Span]:
+def find_boxes(data: Bytes | bytearray, path: str) -> list[Span]:
     spans = [(0, len(data))]
     for step in path.encode().split(b"/"):
         spans = [inner for span in spans for name, inner in boxes(data, *span) if name == step]
@@ -35,7 +35,7 @@ def find(data: Bytes | bytearray, path: str) -> list[Span]:
 
 
 def _properties(data: Bytes, name: str) -> list[bytes]:
-    return [data[start:end] for start, end in find(data, _PROPERTIES + name)]
+    return [data[start:end] for start, end in find_boxes(data, _PROPERTIES + name)]
 
 
 def first_codes(data: Bytes) -> tuple[int, int] | None:
@@ -60,7 +60,7 @@ def with_colour(metadata: Metadata, codes: tuple[int, int] | None, data: Bytes) 
 
 
 def _duration(data: Bytes | bytearray, path: str) -> Iterator[slice]:
-    for start, _ in find(data, path):
+    for start, _ in find_boxes(data, path):
         version = min(data[start], 1)
         at = start + _DURATIONS[path[-4:]][version]
         yield slice(at, at + 4 + 4 * version)
@@ -68,7 +68,7 @@ def _duration(data: Bytes | bytearray, path: str) -> Iterator[slice]:
 
 def plays_of(data: Bytes) -> int:
     """0 is for ever. A track lasts for as many repeats of its edit list as there are plays."""
-    for start, _ in find(data, "moov/trak/edts/elst"):
+    for start, _ in find_boxes(data, "moov/trak/edts/elst"):
         if not data[start + 3] & 1:
             return 1
         whole, once = (data[next(_duration(data, f"moov/trak/{p}"))] for p in ("tkhd", "edts/elst"))
@@ -82,5 +82,5 @@ def set_plays(data: bytearray, plays: int) -> None:
     once = int.from_bytes(data[next(_duration(data, "moov/trak/edts/elst"))])
     for place in (*_duration(data, "moov/mvhd"), *_duration(data, "moov/trak/tkhd")):
         data[place] = (once * plays).to_bytes(place.stop - place.start)
-    for start, _ in find(data, "moov/trak/edts/elst"):
+    for start, _ in find_boxes(data, "moov/trak/edts/elst"):
         data[start + 3] = plays > 1

@@ -16,7 +16,7 @@ import pyvips
 from foveate.errors import FoveateError, OutputError, PictureError
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer
-from foveate.io.metadata.colour import normalised
+from foveate.io.metadata.colour import as_grey_or_rgb
 from foveate.io.metadata.record import Metadata
 from foveate.io.vips import Image, cause, to_array
 
@@ -101,7 +101,7 @@ class Picture:
                 elif metadata.hdr:  # its codes are for three channels
                     image = image[0].bandjoin([image[0], image])
                 inks = image.interpretation in ("cmyk", "lab", "labs")
-                image, profile = normalised(image, metadata.profile, rgb=rgb)
+                image, profile = as_grey_or_rgb(image, metadata.profile, rgb=rgb)
                 if inks or profile != metadata.profile:
                     metadata = replace(metadata, profile=profile, png_colour=b"", converted=True)
                 yield Frame(_as_layer(image, stored.orientation), metadata, stored.milliseconds)

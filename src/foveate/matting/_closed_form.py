@@ -152,7 +152,7 @@ def _sum(lanes: Lanes, scratch: np.ndarray) -> float:
 
 
 @kernel
-def descend(
+def conjugate_gradients(
     runs: np.ndarray,
     stencils: np.ndarray,
     state: np.ndarray,

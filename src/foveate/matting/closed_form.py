@@ -94,7 +94,9 @@ def solved(
     for done in range(0, fit.steps, STEPS_PER_REPORT):
         workers.report(done / fit.steps)
         steps = min(STEPS_PER_REPORT, fit.steps - done)
-        error = _closed_form.descend(runs, stencils, state, direction, error, goal, steps, scratch)
+        error = _closed_form.conjugate_gradients(
+            runs, stencils, state, direction, error, goal, steps, scratch
+        )
         if not error:
             break
     _closed_form.apply_change(runs, state, alpha)

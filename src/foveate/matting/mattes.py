@@ -13,7 +13,7 @@ from foveate.image.planes import packed
 from foveate.image.resampling import resize
 from foveate.io.masks.levels import UNKNOWN, known_and_unknown
 from foveate.matting.coarse import CoarseMatte
-from foveate.matting.refinement import refine_mask
+from foveate.matting.refinement.refine import refine_mask
 
 COARSE_SIDE = 1024
 WHOLE_PIXELS, WHOLE_UNKNOWN = 4 << 20, 1 << 20  # the most that is solved for at once

@@ -5,7 +5,7 @@ from foveate.effects.compose import compose_layout
 from foveate.effects.emboss import embossed
 from foveate.effects.lens import lens_blurred
 from foveate.effects.pop_up import pop_up_layout, receding
-from foveate.effects.scene import Enlarged, Layout, Scene, padded
+from foveate.effects.scene import Enlarged, Layout, Scene, with_margin
 from foveate.effects.shadow import placed
 from foveate.effects.zoom_blur import zoom_blurred
 from foveate.image.compositing import over, over_colour
@@ -91,7 +91,7 @@ def notes_on(scene: Scene, options: ResolvedOptions) -> tuple[str, ...]:
 
 def crop_frame(box: Rectangle, size: Size, options: ResolvedOptions) -> Rectangle:
     """A plain background goes on past the picture's edge, so that the margin is even."""
-    frame = padded(box, round((options.crop or 0) * max(box.size)))
+    frame = with_margin(box, round((options.crop or 0) * max(box.size)))
     return frame.grown(0, size) if options.background in ("soft", "faithful", "blur") else frame
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from foveate.compute.workers import Workers
 from foveate.effects.scene import Foreground
-from foveate.image.compositing import combined, quotient, split
+from foveate.image.compositing import combined, ratio_of, split
 from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BILINEAR, resized
@@ -84,7 +84,7 @@ def _matte_of(colour: Layer, own: Layer | None, alpha: Layer, workers: Workers) 
     """The picture's own transparency has mixed no background into its colours."""
     from foveate.matting.mattes import Matte
 
-    mixed = _eight_bit(quotient(alpha, own)) if own else resized(alpha, colour.size)
+    mixed = _eight_bit(ratio_of(alpha, own)) if own else resized(alpha, colour.size)
     return Matte(colour, mixed, workers)
 
 

@@ -92,7 +92,7 @@ class Subject:
         spread = self.corrector.corrected(strokes) if spreads else self.probability
         probability = spread.copy()
         for stroke in strokes:
-            probability[stroke.cover(*probability.shape)] = stroke.keep
+            probability[stroke.coverage(*probability.shape)] = stroke.keep
         return _Corrected(
             self.thumbnail, probability, self.name, base=self, strokes=tuple(strokes), spread=spread
         )

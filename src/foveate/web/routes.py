@@ -19,7 +19,7 @@ from foveate.web import messages
 from foveate.web.bounds import Bounds
 from foveate.web.names import attachment, shown_name
 from foveate.web.refusals import Refusal
-from foveate.web.settings import SUBJECTS, OwnModel, StoredSettings, checked
+from foveate.web.settings import SUBJECTS, OwnModel, StoredSettings, options_of
 from foveate.web.stores.previews import Preview, Rendered, RenderSettings, View
 from foveate.web.stores.queues import Queue
 from foveate.web.stores.saves import Save, SaveJob, Saves
@@ -41,7 +41,7 @@ class Stores:
         onto = None if settings.onto is None else self.uploads[settings.onto]
         upload = self.uploads[id]
         box = Rectangle(*corrections.box) if corrections.box else None
-        resolved = checked(
+        resolved = options_of(
             settings, self.bounds.limits, self.model, onto.path if onto else None, box
         )
         return SaveJob(upload, corrections.rendering(*resolved), onto)
@@ -76,7 +76,7 @@ async def upscale(
 ) -> Response:
     """One call: the body is a picture file, and the answer is its result."""
     name = shown_name(settings.name)
-    rendering = RenderSettings(*checked(settings, held.bounds.limits, held.model))
+    rendering = RenderSettings(*options_of(settings, held.bounds.limits, held.model))
     held.saves.queue.check_room()
     async with held.uploads.received(request, name) as path:
         save = held.saves.start([SaveJob(Upload(name, path), rendering)])

@@ -105,7 +105,7 @@ class StoredSettings(Settings):
 
 
 @lru_cache(maxsize=64)  # the same objects, by which a preview knows what it has already made
-def checked(
+def options_of(
     settings: Settings,
     limits: Limits,
     model: OwnModel | None,

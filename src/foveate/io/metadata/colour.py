@@ -10,7 +10,7 @@ from foveate.io.vips import Image
 Colour = tuple[int, int, int]
 
 
-def normalised(image: Image, profile: bytes | None, *, rgb: bool) -> tuple[Image, bytes | None]:
+def as_grey_or_rgb(image: Image, profile: bytes | None, *, rgb: bool) -> tuple[Image, bytes | None]:
     """Grey and RGB keep their numbers and profile; CMYK and Lab become Display P3.
 
     With `rgb`, grey becomes sRGB, since a grey profile cannot describe three channels.

@@ -17,7 +17,7 @@ class _Step(NamedTuple):
     """After a stroke, a pixel's probability is `added` + `kept` * the first, by superpixel."""
 
     stroke: Stroke
-    cover: np.ndarray  # the pixels under it, as packed bits
+    coverage: np.ndarray  # the pixels under it, as packed bits
     shares: np.ndarray  # of each superpixel that is under it
     kept: np.ndarray
     added: np.ndarray
@@ -57,14 +57,14 @@ class Corrector:
         result = np.minimum(added + kept * self.probability, 1)
         for step in steps:
             np.putmask(
-                result, np.unpackbits(step.cover, count=result.size).view(bool), step.stroke.keep
+                result, np.unpackbits(step.coverage, count=result.size).view(bool), step.stroke.keep
             )
         return result
 
     def _after(self, steps: list[_Step], stroke: Stroke) -> _Step:
         superpixels, (height, width) = self.superpixels, self.probability.shape
-        cover = stroke.cover(height, width)
-        shares = superpixels.means(cover.astype(np.float32))
+        coverage = stroke.coverage(height, width)
+        shares = superpixels.means(coverage.astype(np.float32))
         kept, added = (steps[-1].kept, steps[-1].added) if steps else (1, 0)
         now = added + kept * self._before
         against = 0 * shares
@@ -78,7 +78,7 @@ class Corrector:
         change = propagate(superpixels, brushed)
         return _Step(
             stroke,
-            np.packbits(cover),
+            np.packbits(coverage),
             shares,
             kept * (1 - change),
             added + change * (stroke.keep - added),

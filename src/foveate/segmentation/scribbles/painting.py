@@ -61,14 +61,14 @@ def firmed(
     matted = resize(alpha, Size.of(probability), workers=workers)[..., 0]
     side = max(probability.shape)
     for keep in sorted({stroke.keep for stroke in strokes}):
-        cover = np.zeros(probability.shape, bool)
+        coverage = np.zeros(probability.shape, bool)
         for stroke in strokes:
             if stroke.keep == keep:
-                cover |= stroke.cover(*probability.shape)
+                coverage |= stroke.coverage(*probability.shape)
         sure = distance_to(abs(probability - keep) > 0.3) > EDGE * side + 1
         wrong = sure & (abs(matted - np.float32(255 * keep)) > 8)
-        patches, _ = label(wrong & (distance_to(cover) < FIRMED * side))
-        touched = np.isin(patches, patches[cover & wrong])
+        patches, _ = label(wrong & (distance_to(coverage) < FIRMED * side))
+        touched = np.isin(patches, patches[coverage & wrong])
         zone = blurred(sure & (distance_to(touched) <= 3), 0.6)
         alpha = patched(alpha, flat(alpha.size, 255 * keep), zone)
     return alpha

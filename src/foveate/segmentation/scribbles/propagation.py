@@ -45,9 +45,9 @@ class Scribble(NamedTuple):
 
     keep: bool
     breadth: float  # the share of the picture that it would cover if it ran right across
-    cover: np.ndarray
+    coverage: np.ndarray
     agreement: np.ndarray  # the probability of what the stroke says
-    against: np.ndarray  # the cover of earlier strokes of the other kind
+    against: np.ndarray  # the coverage of earlier strokes of the other kind
     is_click: bool
 
 
@@ -55,12 +55,12 @@ def propagate(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
     """1 for each superpixel that moves to the stroke's side, and 0 for the rest."""
     opposed = stroke.agreement < 0.5
     if stroke.is_click:
-        stroke = stroke._replace(cover=_around_click(superpixels, stroke))
+        stroke = stroke._replace(coverage=_around_click(superpixels, stroke))
     chance = expit(DECISIVENESS * features(superpixels, stroke) @ list(WEIGHTS.values()))
     belongs = np.where(opposed, superpixels.by_colour(chance, opposed), chance) > 0.5
-    belongs = belongs & ~_rims(superpixels, belongs, opposed) | (stroke.cover > 0.5)
+    belongs = belongs & ~_rims(superpixels, belongs, opposed) | (stroke.coverage > 0.5)
     # Only what is joined to the stroke changes, however like it something else may be.
-    region = superpixels.joined(belongs & opposed, stroke.cover > 0) & (belongs | ~opposed)
+    region = superpixels.joined(belongs & opposed, stroke.coverage > 0) & (belongs | ~opposed)
     region |= _leftovers(superpixels, region & opposed, opposed & (stroke.against == 0))
     # Doubt beside the region would be left as a seam, or as a patch that is half transparent.
     doubt = belongs & ~opposed & (stroke.agreement < DOUBTFUL)
@@ -70,10 +70,10 @@ def propagate(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
 def _around_click(superpixels: Superpixels, click: Scribble) -> np.ndarray:
     """A click shows the model too little, so it stands for a stroke over what is plainly alike."""
     opposed = click.agreement < 0.5
-    if not (clicked := click.cover * opposed).any():
-        return click.cover
+    if not (clicked := click.coverage * opposed).any():
+        return click.coverage
     alike = opposed & (superpixels.likeness(clicked) > PLAINLY_ALIKE) & (click.against == 0)
-    return np.maximum(click.cover, superpixels.joined(alike, clicked > 0))
+    return np.maximum(click.coverage, superpixels.joined(alike, clicked > 0))
 
 
 def _rims(superpixels: Superpixels, belongs: np.ndarray, opposed: np.ndarray) -> np.ndarray:
@@ -93,7 +93,7 @@ def _leftovers(superpixels: Superpixels, region: np.ndarray, opposed: np.ndarray
 def features(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
     """[superpixel, WEIGHTS]. The first five are smoothed, so that a region changes as one."""
     opposed, odds = stroke.agreement < 0.5, logit(stroke.agreement.clip(0.001, 0.999))
-    under = stroke.cover * superpixels.areas
+    under = stroke.coverage * superpixels.areas
     focus = under * (1.01 - stroke.agreement)
     focus /= focus.sum()
     samples = np.flatnonzero(focus > 0.2 * focus.max())
@@ -114,7 +114,7 @@ def features(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
 
     aim = min(under @ opposed / min(under.sum(), FULL_LENGTH * stroke.breadth), 1)
     alike = opposed & superpixels.joined(
-        superpixels.likeness(focus / superpixels.areas) > ALIKE, stroke.cover > 0
+        superpixels.likeness(focus / superpixels.areas) > ALIKE, stroke.coverage > 0
     )
     area = np.log(0.003 + superpixels.areas @ alike)
     shared = [focus @ odds, focus @ agreeing, aim, edging, area, stroke.keep, 1]

@@ -40,7 +40,7 @@ class Stroke:
         object.__setattr__(self, "points", points)
         object.__setattr__(self, "radius", radius)
 
-    def cover(self, height: int, width: int) -> np.ndarray:
+    def coverage(self, height: int, width: int) -> np.ndarray:
         """The pixels under it, however thin it is: bool [height, width]."""
         size = Size(width, height)
         return self.opacity(size, size.rectangle) == 1

@@ -1,1 +1,1 @@
-"""Training the degrader estimator."""
+"""Training the degradation estimator and the style classifier."""

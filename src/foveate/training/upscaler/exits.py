@@ -23,7 +23,7 @@ SPREAD = (1.0, 4.0, 1.0)  # a block gains from depth only if its neighbours run 
 
 
 class ExitNetwork(nn.Module):
-    """`upscaling.exit_predictor`'s equations, up to the logarithms of the errors."""
+    """`upscalers.lista.exits`'s equations, up to the logarithms of the errors."""
 
     def __init__(self) -> None:
         super().__init__()

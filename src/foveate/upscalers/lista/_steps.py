@@ -29,7 +29,7 @@ from foveate.upscalers.lista._winograd import (
     CHUNK,
     GROUP,
     Four,
-    multiply,
+    multiply_spectra,
     output_transform,
     output_transform_into,
     transform_codes,
@@ -188,7 +188,7 @@ def _encode(problem: Problem, scratch: Scratch, tile: Tile, count: int) -> None:
             row, column = scratch.blocks[first + i, 0], scratch.blocks[first + i, 1]
             corner = shifted(pixels, 4 * ((row - top) * pitch + (column - left) * channels))
             transform_pixels(corner, pitch, channels, shifted(spectra, i * CHUNK))
-        multiply(spectra, group, address(problem.filters), channels, chunks)
+        multiply_spectra(spectra, group, address(problem.filters), channels, chunks)
         for i in range(group):
             row, column = scratch.blocks[first + i, 0], scratch.blocks[first + i, 1]
             _start(problem, shifted(spectra, i * CHUNK), row, column)
@@ -215,7 +215,7 @@ def _convolve(problem: Problem, scratch: Scratch, tile: Tile, count: int, stage:
                 _codes(problem, row + 1, column, stage - 1),
             )
             transform_codes(around, atoms // CHUNK, shifted(spectra, i * CHUNK))
-        multiply(spectra, group, filters, atoms, outputs // CHUNK)
+        multiply_spectra(spectra, group, filters, atoms, outputs // CHUNK)
         for i in range(group):
             row, column = scratch.blocks[first + i, 0], scratch.blocks[first + i, 1]
             products = shifted(spectra, i * CHUNK)

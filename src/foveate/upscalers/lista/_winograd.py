@@ -2,9 +2,9 @@
 
     Y = At [ sum over inputs of (G g Gt) * (Bt d B) ] A
 
-The input transform applies Bt, `multiply` takes the 36 matrix products, and the output transform
-applies At. Channels come in chunks of 16, one cache line, so that every stride is a constant
-whatever the atom count:
+The input transform applies Bt, `multiply_spectra` takes the 36 matrix products, and the output
+transform applies At. Channels come in chunks of 16, one cache line, so that every stride is a
+constant whatever the atom count:
 
     block     [chunk, 16 pixels, 16]
     spectra   [chunk, 1 + 36 planes, GROUP blocks, 16]    products overwrite the plane before
@@ -256,7 +256,7 @@ def _multiply(
 
 
 @routine
-def multiply(
+def multiply_spectra(
     spectra: Pointer, count: int, filters: Pointer, inputs: int, output_chunks: int
 ) -> None:
     """Replace the spectra of `count` blocks by their products with the filters."""

@@ -1,4 +1,4 @@
-"""The unrolled solver in PyTorch, for training and for GPUs. `unrolled` has its equations."""
+"""The unrolled solver in PyTorch, for training and for GPUs. `solver` has its equations."""
 
 from dataclasses import replace
 from functools import lru_cache

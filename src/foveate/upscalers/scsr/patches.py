@@ -57,6 +57,11 @@ class Patches:
         flat = chosen.reshape(*chosen.shape[:-3], 4 * self._patching.patch**2)
         return flat / np.maximum(_lengths(flat), 1)
 
+    def contrasts(self, rows: slice) -> np.ndarray:
+        """The standard deviation of each bicubic patch in some rows of the grid."""
+        plain = self.bicubic[rows]
+        return plain.reshape(*plain.shape[:2], -1).std(2)
+
     def cut(self, large: Layer) -> np.ndarray:
         """The same patches of a luma of the result's size: a view, [rows, columns, side, side]."""
         side, step = self._patching.side, self._patching.stride * self._patching.scale // 2

@@ -28,7 +28,7 @@ def back_projected(estimate: Layer, luma: Layer) -> Layer:
         known = held(estimate, area.cells(scale).grown(REACH, luma.size).times(scale), workers)
         reduced = resized(known, luma.size, BICUBIC).render(near, workers.silent)
         residual = luma.render(near, workers.silent) - reduced
-        spread = resized(placed(residual, near, luma.size), estimate.size, _inverse(scale))
+        spread = resized(known_window(residual, near, luma.size), estimate.size, _inverse(scale))
         return known.render(area, workers) + spread.render(area, workers.silent)
 
     return replace(estimate, render=render)
@@ -36,10 +36,10 @@ def back_projected(estimate: Layer, luma: Layer) -> Layer:
 
 def held(layer: Layer, window: Rectangle, workers: Workers) -> Layer:
     """The layer with one window of it rendered now. Nothing outside that may be asked for."""
-    return placed(layer.render(window, workers), window, layer.size)
+    return known_window(layer.render(window, workers), window, layer.size)
 
 
-def placed(pixels: np.ndarray, window: Rectangle, size: Size) -> Layer:
+def known_window(pixels: np.ndarray, window: Rectangle, size: Size) -> Layer:
     """A layer of which only one window is known."""
     return Layer(
         size, pixels.shape[2], pixels.dtype, lambda area, _: pixels[area.relative_to(window).slices]

@@ -22,11 +22,12 @@ from foveate.sparse.coding import Coder
 from foveate.upscalers.protocol import Weights
 from foveate.upscalers.scsr import projection
 from foveate.upscalers.scsr.patches import Patches
-from foveate.upscalers.scsr.projection import back_projected, held, placed
+from foveate.upscalers.scsr.projection import back_projected, held, known_window
 from foveate.upscalers.scsr.regions import region_map
 
 TILE = 1280  # pixels of the result
 UNCODED = 255
+FLAT = 4.0  # grey levels; a patch with less contrast is left to bicubic and back-projection
 
 
 def restored(
@@ -58,7 +59,7 @@ def restored(
         if select:
             weight = select(near.render(window, workers), window, source.size)
             chosen[maximum_filter(weight, model.patching.patch // 2 * 2 + 1) == 0] = UNCODED
-            weights = placed(weight[..., None] / np.float32(255), window, source.size)
+            weights = known_window(weight[..., None] / np.float32(255), window, source.size)
             share = resized(weights, size, BILINEAR).render(area, workers.silent)
             if not share.any():
                 return converted(plain, source.dtype)
@@ -90,8 +91,9 @@ def _synthesised(
 
     def directions(rows: slice) -> np.ndarray:
         found = np.zeros((*chosen[rows].shape, model.high.shape[2]), np.float32)
+        detailed = patches.contrasts(rows) >= FLAT
         for region, coder in enumerate(coders):
-            y, x = np.nonzero(chosen[rows] == region)
+            y, x = np.nonzero((chosen[rows] == region) & detailed)
             codes = coder.codes(patches.features((y + rows.start, x)), model.penalty, Workers())
             found[y, x] = codes @ model.high[region]
         return found

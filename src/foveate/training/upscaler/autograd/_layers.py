@@ -29,7 +29,7 @@ from foveate.upscalers.lista._winograd import (
     CHUNK,
     GROUP,
     Around,
-    multiply,
+    multiply_spectra,
     output_transform_into,
     transform_codes,
 )
@@ -50,7 +50,7 @@ def _around(blocks: np.ndarray, nine: np.ndarray) -> Around:
 
 
 @kernel
-def convolve(
+def convolve_blocks(
     codes: np.ndarray, around: np.ndarray, filters: np.ndarray, out: np.ndarray, scratch: np.ndarray
 ) -> None:
     atoms, outputs, spectra = codes.shape[1] // 16, out.shape[1] // 16, address(scratch)
@@ -59,7 +59,7 @@ def convolve(
         for i in range(group):
             nine = _around(codes, around[first + i])
             transform_codes(nine, atoms // CHUNK, shifted(spectra, i * CHUNK))
-        multiply(spectra, group, address(filters), atoms, outputs // CHUNK)
+        multiply_spectra(spectra, group, address(filters), atoms, outputs // CHUNK)
         for i in range(group):
             for output in range(0, outputs, WIDTH):
                 corner = shifted(_row(out, first + i), (output >> 4) * BLOCK_CHUNK + (output & 15))
@@ -77,7 +77,7 @@ def convolve_back(
     filter_gradients: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
-    """From the gradients at `convolve`'s result, add those at its filters and at its codes.
+    """From the gradients at `convolve_blocks`'s result, add those at its filters and at its codes.
 
     `owners` is to `code_gradients` what `around` is to `codes`. `scratch` has room for two spectra.
     """
@@ -92,7 +92,7 @@ def convolve_back(
                 _row(gradients, first + i), outputs // CHUNK, shifted(products, i * CHUNK)
             )
         correlate(spectra, products, group, atoms, outputs // CHUNK, address(filter_gradients))
-        multiply(products, group, address(transposed), outputs, atoms // CHUNK)
+        multiply_spectra(products, group, address(transposed), outputs, atoms // CHUNK)
         for i in range(group):
             nine = _around(code_gradients, owners[first + i])
             input_transform_back(shifted(products, i * CHUNK), atoms // CHUNK, nine)

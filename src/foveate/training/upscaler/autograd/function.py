@@ -13,7 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from foveate.compute.memory import aligned
-from foveate.training.upscaler.autograd._layers import convolve, convolve_back, shrink, shrink_back
+from foveate.training.upscaler.autograd._layers import (
+    convolve_back,
+    convolve_blocks,
+    shrink,
+    shrink_back,
+)
 from foveate.upscalers.lista._winograd import CHUNK, FILTER_TRANSFORM, SPECTRA_CHUNK
 from foveate.upscalers.lista.depth import BLOCK
 from foveate.upscalers.lista.module import ListaModule
@@ -107,7 +112,7 @@ class _Activations:
 
     def _convolve(self, owners: np.ndarray, filters: Tensor, out: np.ndarray) -> None:
         around = self.latest[owners]
-        convolve(self.codes, around, _transformed(filters), out, self.scratch)
+        convolve_blocks(self.codes, around, _transformed(filters), out, self.scratch)
         self.convolutions.append((owners, around))
 
     def _convolve_back(

@@ -13,8 +13,8 @@ from foveate.image.planes import FAR, distance_to, outline
 from foveate.image.resampling import blurred, resize
 from foveate.matting.closed_form import Fit, solved
 from foveate.matting.coarse import DETAIL, CoarseMatte
-from foveate.matting.hair import Hair, with_gaps
-from foveate.matting.trimap import SURE, AutomaticTrimap
+from foveate.matting.refinement.hair import Hair, with_gaps
+from foveate.matting.refinement.trimap import SURE, AutomaticTrimap
 
 REFINE = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
 PULL, HAIR_PULL = 0.05, 0.005  # towards a probability of a half, and towards any among strands
