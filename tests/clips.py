@@ -56,7 +56,10 @@ def write_clip(
         (context.height, context.width), context.pix_fmt = pictures[0].shape[:2], format
         context.colorspace, context.color_range = matrix, 1 + full
         stream.time_base = context.time_base = MILLISECOND
-        audio = sound and container.add_stream("libopus" if webm else "aac", RATE, layout="mono")
+        usual = "libopus" if webm else "aac"
+        audio = sound and container.add_stream(
+            usual if sound is True else sound, RATE, layout="mono"
+        )
         after = prepare and prepare(container, stream)
         for picture, time in zip(pictures, times, strict=True):
             frame = av.VideoFrame(context.width, context.height, format)

@@ -34,6 +34,7 @@ def convert_file(
     output: Output,
     progress: Progress | None = None,
 ) -> Path:
+    options = resolve(options)  # so that a fault in a model is not laid on the picture
     name = source if isinstance(source, Path) else Path("stdin")
     path = name.parent if target is None else Path(target)
     into_folder = target is None or is_folder(target)

@@ -53,7 +53,9 @@ def test_tiles_give_what_the_whole_picture_does(tmp_path, shape, export):
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 70), (131, 67)])
-@pytest.mark.parametrize("shape", [{}, {"multiple": 8}, {"size": (48, 64)}], ids=str)
+@pytest.mark.parametrize(
+    "shape", [{}, {"multiple": 3}, {"multiple": 8}, {"size": (48, 64)}], ids=str
+)
 def test_any_size_is_padded_to_what_the_model_takes(tmp_path, size, shape):
     picture = photo(*size)
     result = foveate.upscale(picture, model=write_network(tmp_path / "a.onnx", **shape))

@@ -124,7 +124,7 @@ def test_subtitles_chapters_and_dates_are_copied(tmp_path, suffix, codec, text):
     def described(path):
         with av.open(path) as container:
             tags = {name.lower(): value for name, value in container.metadata.items()}
-            titles = [chapter["metadata"]["title"] for chapter in container.chapters()]
+            titles = [chapter["metadata"].get("title") for chapter in container.chapters()]
             return (
                 tags.get("creation_time"),
                 "location" in tags,
@@ -255,3 +255,39 @@ def test_a_shot_keeps_its_style_and_a_cut_chooses_again():
     )
     assert enlarged([noisy, clean])[1].styles == ["crisp"]
     assert enlarged([noisy, np.full_like(clean, 255), noisy])[1].styles == ["crisp", "faithful"]
+
+
+def test_a_shot_that_fades_in_gets_the_style_of_what_it_shows():
+    noise = np.random.default_rng(0).normal(0, 14, (128, 160, 3))
+    noisy, title = (photo(160, 128) + noise).clip(0, 255), np.zeros((128, 160, 3))
+    title[40:88, 16:144] = 255 * (noise[:6, :16, :1] > 0).repeat(8, 0).repeat(8, 1)
+
+    def faded_from(first):
+        return enlarged(
+            [np.uint8(first + share * (noisy - first)) for share in np.linspace(0, 1, 25)]
+        )
+
+    results, enlarger = faded_from(0 * title)
+    assert enlarger.styles == ["faithful", "crisp"]
+    assert psnr(results[-1], foveate.upscale(np.uint8(noisy), style="crisp")) > 45
+    results, enlarger = faded_from(title)
+    assert enlarger.styles[0] == "pixel"
+    assert not np.array_equal(results[-1][::2], results[-1][1::2])
+
+
+@pytest.mark.parametrize(
+    ("muxer", "suffix", "codec"),
+    [("mov", ".mp4", "pcm_alaw"), ("mp4", ".mov", "libopus"), ("matroska", ".webm", "aac")],
+)
+def test_sound_that_its_names_container_lacks_is_still_copied(tmp_path, muxer, suffix, codec):
+    made = write_clip(tmp_path / f"a.{muxer.replace('matroska', 'mkv')}", sound=codec)
+    source = made.rename(made.with_suffix(suffix))
+    before, after = (packets_in(path, "audio") for path in (source, foveate.upscale_file(source)))
+    assert b"".join(data for _, data in after) == b"".join(data for _, data in before)
+
+
+def test_an_mp4_that_lacks_only_its_last_frame_is_reported(tmp_path):
+    source = write_clip(tmp_path / "a.mp4", panning(30), movflags="faststart")
+    source.write_bytes(source.read_bytes()[: -len(packets_in(source, "video")[-1][1])])
+    with pytest.raises(foveate.PictureError, match="cut short"):
+        foveate.upscale_file(source, effort="fast")

@@ -20,6 +20,7 @@ MOST_FRAMES = 8
 WORN_QUANTISER = 12  # a JPEG of a quality under 90 shows it when enlarged
 # How sure the classifier must be. Each errs towards the style that does less harm when it is wrong.
 SURE_WORN, SURE_DRAWING, SURE_GRAPHIC = 0.8, 0.8, 0.6
+MAYBE_GRAPHIC = 0.2  # restoring can change letters
 _UNKNOWN = Classification({"photo": 1, "drawing": 0, "text": 0, "pattern": 0}, 0, 0)
 
 
@@ -67,6 +68,7 @@ def _read(crops: np.ndarray, quantiser: float) -> tuple[Degradation, Classificat
 
 def _style(kind: Classification, quantiser: float) -> Style:
     worn = kind.worn > SURE_WORN or quantiser > WORN_QUANTISER
-    if not worn or kind.kinds["text"] + kind.kinds["pattern"] > SURE_GRAPHIC:
+    graphic = kind.kinds["text"] + kind.kinds["pattern"]
+    if not worn or graphic > max(kind.kinds["photo"], MAYBE_GRAPHIC):
         return "faithful"
     return "drawing" if kind.kinds["drawing"] > SURE_DRAWING else "crisp"

@@ -1,7 +1,9 @@
 """The pipeline from a video file to a video file."""
 
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,7 +13,7 @@ import av
 from foveate.errors import OptionError, OutputError
 from foveate.io.formats import VIDEO_MUXERS
 from foveate.io.video.reading import Video, VideoFrame, main_stream, opened
-from foveate.io.video.writing import LONGEST_SIDE, VideoWriter, even
+from foveate.io.video.writing import LEAST_SIDE, LONGEST_SIDE, VideoWriter, even, muxer_for
 from foveate.options.output import Output
 from foveate.pipeline.files import FileConversion
 from foveate.pipeline.mask_folders import with_masks_for
@@ -26,6 +28,7 @@ MOST_PACKETS = 256  # of sound and subtitles, waiting behind a frame
 @dataclass(frozen=True)
 class VideoConversion(FileConversion):
     video: Video
+    muxer: str
 
     @staticmethod
     def of(
@@ -39,14 +42,21 @@ class VideoConversion(FileConversion):
             raise OptionError(f"a video keeps its container, so name the result *{source.suffix}")
         video = Video.of(source, options.limits)
         options.limits.check_output([size := options.result_size(video.size)])
-        if max(size) > LONGEST_SIDE:
-            raise OutputError(f"{size} is past video's limit of {LONGEST_SIDE:,} pixels a side")
+        if min(size) < LEAST_SIDE or max(size) > LONGEST_SIDE:
+            raise OutputError(
+                f"{size} is outside video's {LEAST_SIDE} to {LONGEST_SIDE:,} pixels a side"
+            )
         notes = [f"video has even sides, so {size} is padded to {even(size)}"] * (
             size != even(size)
         )
         options = with_masks_for(source, options)
         return VideoConversion(
-            video, options=options, output=output, label=options.label, notes=notes
+            video,
+            muxer_for(source),
+            options=options,
+            output=output,
+            label=options.label,
+            notes=notes,
         )
 
     @property
@@ -62,8 +72,9 @@ class VideoConversion(FileConversion):
         options, size = self.options, self.options.result_size(self.video.size)
         at_once = min(max(PIXELS_IN_HAND // (size.width * size.height), 1), options.cores)
         with (
+            _encoding(),
             opened(self.video.path) as source,
-            av.open(file, "w", VIDEO_MUXERS[self.video.path.suffix.lower()]) as output,
+            av.open(file, "w", self.muxer) as output,
             ThreadPoolExecutor(at_once) as pool,
             ThreadPoolExecutor(1) as encoder,
         ):
@@ -110,6 +121,14 @@ class VideoConversion(FileConversion):
             progress(1)
 
 
+@contextmanager
+def _encoding() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OutputError(f"the result cannot be written ({error.strerror})") from error
+
+
 def _share_done(source: Any, frame: VideoFrame) -> float:
     stream = main_stream(source)
     seconds = float((frame.time - (stream.start_time or 0)) * stream.time_base)
@@ -119,7 +138,7 @@ def _share_done(source: Any, frame: VideoFrame) -> float:
 def _check(options: ResolvedOptions, output: Output) -> None:
     if options.subject is not None or options.trimap is not None:
         raise OptionError(
-            "a subject or a trimap would flicker from frame to frame; give a video a mask"
+            "a subject that is found or matted would flicker between frames; give a video a mask"
         )
     if options.task != "upscale" or options.background == "transparent":
         raise OptionError("a video has no transparency; give a mask and a background such as blur")

@@ -15,6 +15,8 @@ from foveate.pipeline.resolve import ResolvedOptions
 from foveate.pipeline.stages import make_plan
 from foveate.video.changes import CELL, Change, ChangeTracker
 
+FADE_IN = 1.5  # the growth in contrast after which a shot is assessed again
+
 Patches = list[tuple[Rectangle, np.ndarray]]
 
 
@@ -29,17 +31,29 @@ class FrameEnlarger:
         )
         self._pool, self._masks, self._changes = pool, MaskCache(options), ChangeTracker()
         self._assessment: Assessment | None = None
-        self._result = np.empty(0)
+        self._result, self._contrast = np.empty(0), 0.0
         self.styles: list[str] = []
+
+    @property
+    def _style(self) -> str | None:
+        return self._assessment.style if self._assessment else None
 
     def start(self, pixels: np.ndarray) -> Callable[[], np.ndarray]:
         """Begin on the next frame. Call what this gives, in the frames' order, for the result."""
         change = self._changes.advance(pixels)
-        if change.is_cut:
+        renew = self._options.hides_background  # a blur reaches across the frame
+        contrast = float(pixels[::8, ::8].std())
+        # A shot that fades in, or that starts on a blocky title, is not what its first frame was.
+        unsettled = contrast > FADE_IN * self._contrast or (
+            self._options.style == "auto" and self._style == "pixel"
+        )
+        if change.is_cut or (change.areas and unsettled):
+            before, self._contrast = self._style, contrast
             self._assessment = estimate([Layer.of(pixels)], 1, self._options)
+            renew |= self._style != before
             if self._assessment.style not in self.styles:
                 self.styles.append(self._assessment.style)
-        if change.areas and self._options.hides_background:  # a blur reaches across the frame
+        if change.areas and renew:
             change = Change(np.ones_like(change.cells), [Size.of(change.cells).rectangle], False)
         patches = self._pool.submit(self._patches, pixels, change.areas, self._assessment)
         return lambda: self._pasted(patches.result(), change.cells, Size.of(pixels))

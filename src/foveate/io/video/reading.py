@@ -104,7 +104,7 @@ class Video:
                     yield last
         stated = (container.duration or 0) / av.time_base
         if (
-            packets < len(stream.index_entries) * _is_mp4(container)
+            packets < len(stream.index_entries) * is_mp4(container)
             or end < stated - _MISSING_SECONDS
         ):
             raise PictureError(f"is cut short: it ends after {end:.1f} of {stated:.1f} seconds")
@@ -163,8 +163,8 @@ def _decoding() -> Iterator[None]:
         raise PictureError(f"cannot be read ({error.strerror})") from error
 
 
-def _is_mp4(container: Any) -> bool:
-    return "mp4" in container.format.name
+def is_mp4(container: Any) -> bool:
+    return "mov" in container.format.name
 
 
 def _fraction(ratio: Any) -> Fraction:

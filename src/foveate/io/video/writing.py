@@ -1,16 +1,21 @@
 """Encoding enlarged frames, and copying a video's other streams beside them."""
 
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from foveate.errors import PictureError
 from foveate.image.geometry import Size
-from foveate.io.video.reading import EXACT, Video, VideoFrame, main_stream
+from foveate.io.formats import VIDEO_MUXERS
+from foveate.io.video.reading import EXACT, Video, VideoFrame, is_mp4, main_stream, opened
 
 QUALITY = 90  # which is a rate factor of 17 for H.264
-LONGEST_SIDE = 8192
+LEAST_SIDE, LONGEST_SIDE = 16, 8192  # H.265 takes nothing smaller
 _PRESETS = {"fast": "superfast", "balanced": "veryfast", "best": "medium"}
 _VP9_SPEEDS = {"fast": "8", "balanced": "6", "best": "5"}
 _STALE_TAGS = ("encoder", "bps", "duration", "number_of_", "_statistics", "rotate", "vendor_id")
@@ -67,19 +72,19 @@ class VideoWriter:
 
         chapters, pairs = self._source.chapters(), [(self._original, self._stream)]
         for stream in self._source.streams:
-            if stream.type in ("audio", "subtitle", "attachment") and (
-                stream.codec_context or stream.type == "attachment"
-            ):
+            if _is_copied(stream):
                 self._copies[stream.index] = self._output.add_stream_from_template(
                     stream, opaque=True
                 )
                 pairs.append((stream, self._copies[stream.index]))
-            elif stream.index != self._original.index and not (
-                chapters and stream.name == "bin_data"
+            elif stream.type == "video" and stream.index != self._original.index:
+                is_cover = stream.disposition & stream.disposition.attached_pic
+                self.left_out.append("cover picture" if is_cover else "second video stream")
+            elif stream.type != "video" and not (
+                (chapters and stream.type == "data") or "timecode" in stream.metadata
             ):
-                self.left_out.append(
-                    f"{stream.type} stream {stream.index}"
-                )  # MP4's chapters are data
+                # MP4 holds chapters and timecodes as data streams, which the muxer writes anew.
+                self.left_out.append(f"{stream.type} stream {stream.index}")
         for original, copy in pairs:
             copy.metadata.clear()
             copy.metadata.update(kept(original.metadata))
@@ -87,7 +92,9 @@ class VideoWriter:
         self._output.metadata.update(tags := kept(self._source.metadata))
         if any("." in name for name in tags) and self._output.format.name in ("mov", "mp4"):
             self._output.container_options["movflags"] = "use_metadata_tags"  # as phones write them
-        self._output.set_chapters(chapters)
+        self._output.set_chapters(
+            [each | {"metadata": kept(each["metadata"])} for each in chapters]
+        )
         return [original for original, _ in pairs[1:]]
 
     def write(self, item: VideoFrame | Any) -> None:
@@ -119,6 +126,29 @@ class VideoWriter:
         for packet in self._stream.encode(frame):
             packet.duration = self._durations.pop(packet.pts, 0)  # so that the last one has its own
             self._output.mux(packet)
+
+
+def _is_copied(stream: Any) -> bool:
+    known = stream.type in ("audio", "subtitle") and stream.codec_context is not None
+    return known or stream.type == "attachment"
+
+
+def muxer_for(path: Path) -> str:
+    """The one that its name says, or else the sibling that takes its sound, as its maker's did."""
+    with opened(path) as source:
+        family = ["mp4", "mov"] if is_mp4(source) else ["matroska"]
+        named, copied = VIDEO_MUXERS[path.suffix.lower()], list(filter(_is_copied, source.streams))
+        for muxer in [named, *family]:
+            with suppress(ValueError, av.FFmpegError), av.open(BytesIO(), "w", muxer) as trial:
+                for stream in copied:
+                    trial.add_stream_from_template(stream, opaque=True)
+                if any(stream.type == "audio" for stream in copied):
+                    trial.start_encoding()
+                return muxer
+        codecs = ", ".join(stream.codec_context.name for stream in copied if stream.codec_context)
+    raise PictureError(
+        f"has a stream that cannot be copied ({codecs}); convert its sound to AAC or Opus"
+    )
 
 
 def even(size: Size) -> Size:

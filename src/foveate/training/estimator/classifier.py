@@ -25,7 +25,8 @@ from foveate.training.graphics import pattern, screen
 from foveate.training.pictures import read_pictures
 
 SHARES = (0.6, 0.17, 0.11, 0.12)  # of each of the kinds
-SIZES = ((2, 64), (2, 128), (2, 160), (3, 96), (3, 128), (4, 96), (4, 112))  # scale, small side
+# The scale, and the small side. At a scale of 1, a picture is as its maker left it.
+SIZES = ((1, 160), (1, 224), (2, 64), (2, 128), (2, 160), (3, 96), (3, 128), (4, 96))
 HIDDEN, PASSES = 96, 40
 UNKNOWN = -1.0  # a label that is left out of the loss
 
@@ -95,15 +96,17 @@ def _degraded(
         )
         return jagged.apply(original, random)[0], 1, 0
     degrader = random_degrader(random, scale)
-    if way < 0.6:
+    if way < 0.68:
         degrader = replace(degrader, blur=0, noise=0, codec=None)
-        degrader = replace(degrader, reduction="bicubic", unsharp=(0, 0)) if way < 0.4 else degrader
-    elif way < 0.88:
-        noise = random.uniform(3, 25) * (way < 0.76)
-        degrader = replace(degrader, noise=noise, codec="JPEG")
-    compressed = bool(degrader.codec) and degrader.quality < 88
-    clean = not (degrader.codec or degrader.noise or degrader.blur)
-    worn = 1 if compressed or degrader.noise >= 4 else 0 if clean else UNKNOWN
+        if random.random() < 0.4:
+            degrader = replace(degrader, reduction="bicubic", unsharp=(0, 0))
+        if way > 0.5:  # as a camera or an editor saves a good photo
+            degrader = replace(degrader, codec="JPEG", quality=int(random.integers(90, 101)))
+    elif way < 0.92:
+        degrader = replace(degrader, noise=random.uniform(3, 25) * (way < 0.82), codec="JPEG")
+    quality = degrader.quality if degrader.codec else 100
+    clean = quality >= 90 and not (degrader.noise or degrader.blur)
+    worn = 1 if quality < 85 or degrader.noise >= 4 else 0 if clean else UNKNOWN
     small = degrader.apply(original, random)[0]
     grey = (original[..., 0] == original[..., 2]).all()
     return small[..., 1:2] if grey and clean else small, worn, degrader.noise

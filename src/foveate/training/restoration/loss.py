@@ -16,8 +16,9 @@ from foveate.image.colour import YCBCR
 from foveate.training.upscaler.replay import Minibatch
 from foveate.upscalers.lista.module import bicubic
 
-ORIGINAL_SHARE = 0.3  # of the pixels' target; the rest is the teacher's result
-GRID, SHAPES, TEXTURE, ADVERSARY = 12, 0.3, 0.15, 0.004  # weights, beside the pixels' 1
+ORIGINAL_SHARE = 0.25  # of the pixels' target; the rest is the teacher's result
+# Weights, beside the pixels' 1.
+GRID, EXCESS, SHAPES, TEXTURE, ADVERSARY = 12, 10, 0.3, 0.3, 0.007
 VGG_WINDOW, RESNET_WINDOW = 96, 152
 VGG_STAGE_WEIGHTS = (0.1, 0.2, 0.35)
 HEAD_START = 60  # steps that the discriminator learns for before it is heeded
@@ -50,6 +51,7 @@ class PerceptualLoss:
         errors = (result - taught.lerp(original, ORIGINAL_SHARE)).abs().mean((2, 3))
         loss = errors[:, 0] + 0.5 * errors[:, 1:].sum(1)
         loss = loss + GRID * _periodic_part(result - taught, scale)
+        loss = loss + EXCESS * _excess_grain(result, original)
         return (
             loss + SHAPES * self._shapes(result, taught) + self._texture(result, original)
         ).sum()
@@ -101,3 +103,15 @@ def _periodic_part(error: Tensor, scale: int) -> Tensor:
     phases = functional.pixel_unshuffle(error, scale).unflatten(1, (3, -1))
     phases = (phases - phases.mean(2, keepdim=True)).flatten(1, 2)
     return sum(functional.avg_pool2d(phases, side).abs().mean((1, 2, 3)) for side in (8, 24))
+
+
+def _excess_grain(result: Tensor, original: Tensor) -> Tensor:
+    """Fine detail beyond the original's. It counts most where the original is smooth."""
+
+    def grain(picture: Tensor) -> Tensor:
+        luma = picture[:, :1]
+        fine = luma - functional.avg_pool2d(luma, 3, 1, 1, count_include_pad=False)
+        return (functional.avg_pool2d(fine.square(), 8) + 1e-7).sqrt()
+
+    true = grain(original)
+    return ((grain(result) - true).relu() / (1 + 128 * true)).mean((1, 2, 3))

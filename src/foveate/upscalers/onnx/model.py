@@ -13,7 +13,7 @@ from foveate.image.geometry import Size
 from foveate.image.resampling import BICUBIC, blurred, resize
 from foveate.upscalers.onnx.runtime import Session, has_bfloat16, session
 
-MULTIPLES = (1, 2, 4, 8, 16, 32, 64)
+MULTIPLES = (1, 2, 3, 4, 6, 7, 8, 12, 16, 32, 64)
 MOST_SCALE = 16
 LEAST_HALO, MOST_HALO = 8, 32
 SEAM_ERROR = 1 / 255  # RMS, along a cut; the cross-fade between tiles then hides it
@@ -38,8 +38,8 @@ class OnnxModel:
         A size that comes `often` is worth compiling the network for.
         """
         size = Size.of(picture)
-        whole = size.rectangle.cells(self.multiple).size.times(self.multiple)
-        fit = self.fixed or Size(*(max(side, _LEAST_SIDE) for side in whole))
+        least = Size(*(max(side, _LEAST_SIDE) for side in size))
+        fit = self.fixed or least.rectangle.cells(self.multiple).size.times(self.multiple)
         spare = (0, fit.height - size.height), (0, fit.width - size.width), (0, 0)
         network = session(
             self.path, self.digest, "f32" if deep else self.precision, fit if often else None
@@ -99,7 +99,7 @@ def _with_shape(model: OnnxModel, network: Session) -> OnnxModel:
             f"takes only {fixed} pixels; export it for {4 * LEAST_HALO} or more a side"
         )
     for multiple in MULTIPLES:  # an odd number of which is no multiple of the next
-        size = fixed or Size(*((side // multiple | 1) * multiple for side in (36, 48)))
+        size = fixed or Size(*((side // multiple | 1) * multiple for side in (37, 47)))
         with suppress(RuntimeError):
             result = network.run(_test_picture(size, channels))
             scale = len(result) // size.height
@@ -107,7 +107,9 @@ def _with_shape(model: OnnxModel, network: Session) -> OnnxModel:
                 return replace(
                     model, channels=channels, fixed=fixed, multiple=multiple, scale=scale
                 )
-    raise ModelError(f"does not enlarge a picture by a whole factor from 1 to {MOST_SCALE}")
+    raise ModelError(
+        f"does not enlarge a picture by a whole factor from 1 to {MOST_SCALE}; use one that does"
+    )
 
 
 def _halo(model: OnnxModel, trial: np.ndarray, whole: np.ndarray) -> int:

@@ -28,6 +28,12 @@ def core() -> Any:
             del modules[_CONVERTER]
 
 
+def _read(path: str) -> Any:
+    """As ONNX alone, since the other readers that OpenVINO would try print their failures."""
+    reader = import_module("openvino.frontend").FrontEndManager().load_by_framework("onnx")
+    return reader.convert(reader.load(path))
+
+
 def has_bfloat16() -> bool:
     return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
@@ -43,12 +49,13 @@ class Session:
             "INFERENCE_NUM_THREADS": cores,
             "ENABLE_CPU_PINNING": False,
         }
+        runtime = core()
         try:
-            network = core().read_model(path)
+            network = _read(path)
             if size:
                 network.reshape([1, network.input().partial_shape[1], size.height, size.width])
-            self._compiled = core().compile_model(network, "CPU", settings)
-        except RuntimeError as error:
+            self._compiled = runtime.compile_model(network, "CPU", settings)
+        except Exception as error:  # its readers' errors share no other base
             cause = str(error).strip().splitlines()[-1].strip()
             raise ModelError(f"is not an ONNX model that OpenVINO can run ({cause})") from error
         inputs, outputs = self._compiled.inputs, self._compiled.outputs
@@ -59,7 +66,8 @@ class Session:
         kind = inputs[0].element_type.get_type_name()
         if kind not in ("f32", "f16"):
             raise ModelError(f"takes samples of type {kind}; export it in float32 or float16")
-        self._dtype, self._output = np.float16 if kind == "f16" else np.float32, outputs[0]
+        self._dtype = np.float16 if kind == "f16" else np.float32
+        self._output = min(outputs, key=lambda output: len(output.partial_shape) != 4)
         self.shape = [
             side.get_length() if side.is_static else 0 for side in inputs[0].partial_shape
         ]
