@@ -87,8 +87,8 @@ def test_few_colours_alone_do_not_make_pixel_art(picture):
 def test_clean_photos_stay_faithful_and_worn_ones_are_restored(name):
     original, random = getattr(skimage.data, name)()[:296, :400], np.random.default_rng(0)
     clean, noisy = (Degrader(2, noise=noise).apply(original, random)[0] for noise in (0, 12))
-    pictures = clean, noisy, as_jpeg(clean, 60), np.asarray(as_jpeg(clean, 40))
-    assert [foveate.analyse(each).style for each in pictures] == ["faithful", *["crisp"] * 3]
+    pictures = clean, as_jpeg(clean, 95), noisy, as_jpeg(clean, 60), np.asarray(as_jpeg(clean, 40))
+    assert [foveate.analyse(each).style for each in pictures] == ["faithful"] * 2 + ["crisp"] * 3
 
 
 @pytest.mark.parametrize(

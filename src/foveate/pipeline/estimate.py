@@ -19,7 +19,8 @@ from foveate.pipeline.resolve import ResolvedOptions
 MOST_FRAMES = 8
 WORN_QUANTISER = 12  # a JPEG of a quality under 90 shows it when enlarged
 # How sure the classifier must be. Each errs towards the style that does less harm when it is wrong.
-SURE_WORN, SURE_DRAWING, SURE_GRAPHIC = 0.8, 0.8, 0.6
+SURE_DRAWING, SURE_GRAPHIC = 0.8, 0.6
+MAYBE_WORN = 0.25  # clean pictures mostly score under 0.1
 MAYBE_GRAPHIC = 0.2  # restoring can change letters
 _UNKNOWN = Classification({"photo": 1, "drawing": 0, "text": 0, "pattern": 0}, 0, 0)
 
@@ -62,12 +63,12 @@ def _read(crops: np.ndarray, quantiser: float) -> tuple[Degradation, Classificat
     if kind.kinds["photo"] < 1 - SURE_GRAPHIC and kind.kinds["drawing"] < 1 - SURE_GRAPHIC:
         # Sharpness is read from the spectrum, which says nothing unless the scene is natural.
         found = replace(found, softening=(0, 0))
-        found = found if kind.worn > SURE_WORN else Degradation()
+        found = found if kind.worn > MAYBE_WORN else Degradation()
     return found, kind
 
 
 def _style(kind: Classification, quantiser: float) -> Style:
-    worn = kind.worn > SURE_WORN or quantiser > WORN_QUANTISER
+    worn = kind.worn > MAYBE_WORN or quantiser > WORN_QUANTISER
     graphic = kind.kinds["text"] + kind.kinds["pattern"]
     if not worn or graphic > max(kind.kinds["photo"], MAYBE_GRAPHIC):
         return "faithful"
