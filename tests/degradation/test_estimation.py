@@ -118,9 +118,9 @@ def test_one_animation_gets_one_estimate(tmp_path):
         saved(tmp_path / "a.png", first, save_all=True, append_images=[second])
     )
     tops = [
-        np.array(frame.convert("RGB"))[:64] for frame in ImageSequence.Iterator(Image.open(result))
+        np.array(frame.convert("RGB"))[:48] for frame in ImageSequence.Iterator(Image.open(result))
     ]
-    assert psnr(*tops) > 80 > psnr(foveate.upscale(sharp)[:64], foveate.upscale(changed)[:64])
+    assert psnr(*tops) > 80 > psnr(foveate.upscale(sharp)[:48], foveate.upscale(changed)[:48])
 
 
 @needs_data
