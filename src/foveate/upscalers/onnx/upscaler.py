@@ -72,10 +72,13 @@ class OnnxUpscaler:
         )
 
         @lru_cache(KEPT_BYTES // tile_bytes + 1)
-        def enlarged(window: Rectangle) -> np.ndarray:
-            picture = source.render(window, ONE_THREAD)
-            weight = weights(picture, window, source.size) if weights else None
-            return self._tile(picture, weight, often=len(columns) * len(rows) > 1)
+        def enlarged(tile: tuple[Span, Span]) -> np.ndarray:
+            y, x = tile
+            picture = source.render(window := _window(x, y), ONE_THREAD)
+            if weights is None:
+                return self._run(picture, often=len(columns) * len(rows) > 1)
+            weight = weights(picture, window, source.size)
+            return self._run_on_subject(picture, weight, self._pasted(x, y).relative_to(window))
 
         def render(area: Rectangle, workers: Workers) -> np.ndarray:
             out = np.empty((*area.size[::-1], source.channels), source.dtype)
@@ -85,9 +88,8 @@ class OnnxUpscaler:
             for first in range(0, len(tiles), 4 * workers.threads):
                 workers.report(first / len(tiles))
                 some = tiles[first : first + 4 * workers.threads]
-                windows = [_window(x, y) for y, x in some]
                 with ThreadPoolExecutor(workers.threads) as pool:
-                    for (y, x), result in zip(some, pool.map(enlarged, windows), strict=True):
+                    for (y, x), result in zip(some, pool.map(enlarged, some), strict=True):
                         self._paste(result, x, y, out, area)
             return out
 
@@ -112,11 +114,15 @@ class OnnxUpscaler:
         fade = self.model.halo // 2
         return (span.start - fade) * self.scale < stop and (span.stop + fade) * self.scale > start
 
+    def _pasted(self, x: Span, y: Span) -> Rectangle:
+        fade = self.model.halo // 2
+        return Rectangle(x.start - fade, y.start - fade, x.stop + fade, y.stop + fade)
+
     def _paste(self, tile: np.ndarray, x: Span, y: Span, out: np.ndarray, area: Rectangle) -> None:
         """Fade it in along its left and top, over the tiles that were pasted before it."""
         scale, fade = self.scale, self.model.halo // 2
         window = _window(x, y).times(scale)
-        own = Rectangle(x.start - fade, y.start - fade, x.stop + fade, y.stop + fade).times(scale)
+        own = self._pasted(x, y).times(scale)
         part = own.relative_to(area).grown(0, area.size).moved(area.left, area.top)
         across, down = (
             ((np.arange(start, stop) + 0.5 - origin) / (2 * fade * scale) + (span.start == 0)).clip(
@@ -133,10 +139,28 @@ class OnnxUpscaler:
                     new[rows, columns], share[..., None], old[rows, columns], ONE_THREAD
                 )
 
-    def _tile(self, picture: np.ndarray, weight: np.ndarray | None, *, often: bool) -> np.ndarray:
-        size = Size.of(picture).times(self.scale)
-        if weight is not None and not weight.any():
-            return resize(picture, size, BICUBIC)
+    def _run_on_subject(
+        self, picture: np.ndarray, weight: np.ndarray, pasted: Rectangle
+    ) -> np.ndarray:
+        """The model is shown only the subject's part of the window; bicubic does the rest."""
+        if weight.min() == 255:
+            return self._run(picture, often=True)
+        size, unit = Size.of(picture), self.model.multiple
+        result = resize(picture, size.times(self.scale), BICUBIC)
+        pasted = pasted.grown(0, size)
+        rows, columns = np.nonzero(weight[pasted.slices])
+        if not len(rows):
+            return result
+        subject = Rectangle(columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+        shown = subject.moved(pasted.left, pasted.top).grown(self.model.halo, size)
+        shown = size.rectangle if self.model.fixed else shown.cells(unit).times(unit).grown(0, size)
+        restored = self._run(picture[shown.slices], often=shown == size.rectangle)
+        part = shown.times(self.scale).slices
+        share = resize(weight[..., None], size.times(self.scale))
+        result[part] = blend(restored, share[part], result[part], ONE_THREAD)
+        return result
+
+    def _run(self, picture: np.ndarray, *, often: bool) -> np.ndarray:
         floats = converted(picture, np.float32)
         run = partial(self.model.run, deep=picture.dtype != np.uint8, often=often)
         if picture.shape[2] == self.model.channels:
@@ -144,10 +168,6 @@ class OnnxUpscaler:
         elif self.model.channels == 3:
             result = luma_of(run(floats.repeat(3, 2)))
         else:  # a grey model restores the luma, and bicubic the colour
-            plain = resize(floats, size, BICUBIC)
+            plain = resize(floats, Size.of(picture).times(self.scale), BICUBIC)
             result = plain + (run(luma_of(floats)) - luma_of(plain))
-        result = converted(result, picture.dtype)
-        if weight is None or weight.min() == 255:
-            return np.ascontiguousarray(result)
-        share = resize(weight[..., None], size)
-        return blend(result, share, resize(picture, size, BICUBIC), ONE_THREAD)
+        return np.ascontiguousarray(converted(result, picture.dtype))
