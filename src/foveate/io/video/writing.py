@@ -7,12 +7,12 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from foveate.errors import PictureError
 from foveate.image.geometry import Size
 from foveate.io.formats import VIDEO_MUXERS
-from foveate.io.video.reading import EXACT, Video, VideoFrame, is_mp4, main_stream, opened
+from foveate.io.video.reading import Video, VideoFrame, is_mp4, main_stream, opened
+from foveate.io.video.yuv import YuvConverter
 
 QUALITY = 90  # which is a rate factor of 17 for H.264
 LEAST_SIDE, LONGEST_SIDE = 16, 8192  # H.265 takes nothing smaller
@@ -38,7 +38,7 @@ class VideoWriter:
         threads: int,
     ) -> None:
         self._output, self._source, self._colour = output, source, video.colour
-        self._converter, self._durations = VideoReformatter(), dict[int, int]()
+        self._durations: dict[int, int] = {}
         self._original, self._copies = main_stream(source), dict[int, Any]()
         self.left_out: list[str] = []
         codec, settings = _codec(output.format.name, video.colour.deep, quality or QUALITY, effort)
@@ -46,6 +46,7 @@ class VideoWriter:
         context = stream.codec_context
         context.width, context.height = even(size)
         context.pix_fmt = "yuv420p10le" if video.colour.deep else "yuv420p"
+        self._converter = YuvConverter(video.colour, context.pix_fmt)
         context.colorspace, context.color_range, context.color_primaries, context.color_trc = (
             video.colour[:4]
         )
@@ -106,14 +107,7 @@ class VideoWriter:
         pixels = item.pixels
         if height % 2 or width % 2:
             pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-        frame = self._converter.reformat(
-            av.VideoFrame.from_numpy_buffer(pixels, colour.rgb_format),
-            format=self._stream.codec_context.pix_fmt,
-            dst_colorspace=colour.matrix_name,
-            dst_color_range=colour.range,
-            interpolation=EXACT,
-            threads=1,
-        )
+        frame = self._converter.convert(pixels)
         frame.colorspace, frame.color_range, frame.color_primaries, frame.color_trc = colour[:4]
         frame.pts, frame.time_base = item.time, self._original.time_base
         self._durations[item.time] = item.duration
