@@ -36,7 +36,8 @@ class ChangeTracker:
         is_cut = _update(new, old, changed) > CUT
         # A pixel's result also depends on the pixels around it.
         cells = ndimage.binary_dilation(changed, np.ones((3, 3), bool)) | is_cut
-        boxes = ndimage.find_objects(ndimage.label(ndimage.binary_dilation(cells))[0])
+        groups = ndimage.label(ndimage.binary_dilation(cells))[0]  # near ones share a rectangle
+        boxes = ndimage.find_objects(groups * cells)
         areas = [Rectangle(x.start, y.start, x.stop, y.stop) for y, x in boxes]
         share = sum(area.size.width * area.size.height for area in areas) / cells.size
         return Change(
