@@ -17,6 +17,7 @@ FEATURES: dict[str, dict] = {
     "balanced": {},
     "best": {"effort": "best"},
     "x4": {"scale": 4},
+    "crisp": {"style": "crisp"},
     "exact": {"solver": "exact"},
     "subject": {"subject": "auto"},
     "blur": {"subject": "auto", "background": "blur"},

@@ -40,6 +40,11 @@ def found(probability, picture=None):
     return Subject(thumbnail, np.float32(0.001 + 0.998 * probability))
 
 
+def test_a_corrected_subject_keeps_its_matte_when_no_strokes_are_added():
+    subject, source = found(BOTH).corrected([Stroke(False, ACROSS, 0.03)]), Layer.of(balls())
+    assert subject.corrected([]).matte(source, Workers()) is subject.matte(source, Workers())
+
+
 @pytest.mark.parametrize("zoom", [1, 3])
 @pytest.mark.parametrize("spread", [False, True])
 @pytest.mark.parametrize("keep", [False, True])

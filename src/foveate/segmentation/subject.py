@@ -148,7 +148,7 @@ class _Corrected(Subject):
         return self.base.corrector
 
     def corrected(self, strokes: Sequence["Stroke"]) -> Subject:
-        return self.base.corrected([*self.strokes, *strokes])
+        return self.base.corrected([*self.strokes, *strokes]) if strokes else self
 
     def _alpha(self, source: Layer, workers: Workers) -> Layer:
         from foveate.segmentation.scribbles.painting import changed_zone, firmed, painted, patched
