@@ -59,7 +59,7 @@ def test_painted_pixels_keep_their_paint(zoom, spread, keep, radius):
 def test_paint_holds_when_the_cut_out_is_enlarged(keep):
     subject = found(BOTH).corrected([Stroke(keep, ACROSS, 3 / WIDTH, spread=False)])
     alpha = foveate.cutout(balls(), 4, subject=subject)[..., 3]
-    assert (alpha[Stroke(keep, ACROSS, 1.5 / WIDTH).cover(*alpha.shape)] == 255 * keep).all()
+    assert (alpha[Stroke(keep, ACROSS, 1.5 / WIDTH).coverage(*alpha.shape)] == 255 * keep).all()
 
 
 @pytest.mark.parametrize("keep", [False, True])
@@ -68,7 +68,7 @@ def test_a_plain_brush_changes_nothing_beyond_a_pixel_from_it(keep):
     before, after = (
         foveate.find_subject(balls(), s) for s in (subject, subject.corrected([stroke]))
     )
-    beyond = ~Stroke(keep, ACROSS, 5 / WIDTH).cover(HEIGHT, WIDTH)
+    beyond = ~Stroke(keep, ACROSS, 5 / WIDTH).coverage(HEIGHT, WIDTH)
     assert np.array_equal(before[beyond], after[beyond])
 
 
