@@ -120,7 +120,7 @@ def restore(
     workers: Workers,
     device: torch.device,
 ) -> np.ndarray:
-    """As `unrolled.restore`, to within rounding."""
+    """As `solver.restore`, to within rounding."""
     picture, scale = np.ascontiguousarray(picture), model.scale
     shares, _, depth = select_blocks(picture, model, tolerance, degradation, weight, workers)
     spare = [(0, whole - side) for whole, side in zip(shares.shape, picture.shape, strict=False)]

@@ -53,6 +53,11 @@ class OnnxUpscaler:
     def digest(self) -> str:
         return self.model.digest
 
+    @property
+    def _fade(self) -> int:
+        """How many input pixels the cross-fade reaches on each side of a tile's edge."""
+        return self.model.halo // 2
+
     def for_picture(self, source: Layer, workers: Workers) -> Self:
         return self
 
@@ -85,10 +90,10 @@ class OnnxUpscaler:
             across = [s for s in columns if self._shows(s, area.left, area.right)]
             down = [s for s in rows if self._shows(s, area.top, area.bottom)]
             tiles = list(product(down, across))
-            for first in range(0, len(tiles), 4 * workers.threads):
-                workers.report(first / len(tiles))
-                some = tiles[first : first + 4 * workers.threads]
-                with ThreadPoolExecutor(workers.threads) as pool:
+            with ThreadPoolExecutor(workers.threads) as pool:
+                for first in range(0, len(tiles), 4 * workers.threads):
+                    workers.report(first / len(tiles))
+                    some = tiles[first : first + 4 * workers.threads]
                     for (y, x), result in zip(some, pool.map(enlarged, some), strict=True):
                         self._paste(result, x, y, out, area)
             return out
@@ -111,16 +116,16 @@ class OnnxUpscaler:
 
     def _shows(self, span: Span, start: int, stop: int) -> bool:
         """Whether a tile bears on these pixels of the result."""
-        fade = self.model.halo // 2
+        fade = self._fade
         return (span.start - fade) * self.scale < stop and (span.stop + fade) * self.scale > start
 
     def _pasted(self, x: Span, y: Span) -> Rectangle:
-        fade = self.model.halo // 2
+        fade = self._fade
         return Rectangle(x.start - fade, y.start - fade, x.stop + fade, y.stop + fade)
 
     def _paste(self, tile: np.ndarray, x: Span, y: Span, out: np.ndarray, area: Rectangle) -> None:
         """Fade it in along its left and top, over the tiles that were pasted before it."""
-        scale, fade = self.scale, self.model.halo // 2
+        scale, fade = self.scale, self._fade
         window = _window(x, y).times(scale)
         own = self._pasted(x, y).times(scale)
         part = own.relative_to(area).grown(0, area.size).moved(area.left, area.top)
