@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from samples import difference, photo, random_model
 
 import foveate
+from foveate.compute import integers
 from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
 from foveate.image.geometry import Rectangle, Size
@@ -34,6 +36,17 @@ def solve(picture, model, tolerance=0.0, degradation=CLEAN, threads=1, area=None
     )
 
 
+def in_floats(*arguments):
+    with patch.object(integers, "PAYS", False):
+        return solve(*arguments)
+
+
+def in_integers(*arguments):
+    """On any processor, whether they pay there or not."""
+    with patch.object(integers, "PAYS", True):
+        return solve(*arguments)
+
+
 def with_every_array(model):
     normal, shape = np.random.default_rng(1).normal, (model.steps, model.atoms)
     return replace(
@@ -50,7 +63,8 @@ def with_every_array(model):
 def test_bundled_models_match_the_twin_up_to_the_borders(which, size):
     picture, model = photo(*size), bundled_model(*which)
     expected = twin.upscale(picture / 255, model, 0.5) * 255
-    assert difference(solve(picture, model, 0.5), expected).max() < 0.6  # 0.5 of it is rounding
+    assert difference(in_floats(picture, model, 0.5), expected).max() < 0.6  # 0.5 is rounding
+    assert difference(in_integers(picture, model, 0.5), expected).max() < 1
 
 
 @given(
@@ -66,7 +80,8 @@ def test_bundled_models_match_the_twin_up_to_the_borders(which, size):
 def test_any_shape_of_model_matches_the_twin(scale, atoms, steps, size, tolerance, degradation):
     picture, model = photo(*size), with_every_array(random_model(scale, atoms, steps))
     expected = twin.upscale(picture / 255, model, tolerance, degradation.vector) * 255
-    assert difference(solve(picture, model, tolerance, degradation), expected).max() < 0.6
+    assert difference(in_floats(picture, model, tolerance, degradation), expected).max() < 0.6
+    assert difference(in_integers(picture, model, tolerance, degradation), expected).max() < 1
 
 
 def test_optional_arrays_survive_the_file(tmp_path):
@@ -87,10 +102,34 @@ def test_optional_arrays_are_checked(arrays):
         replace(random_model(), **arrays)
 
 
+@pytest.mark.parametrize("scale", [2, 4])
+def test_integer_products_stay_within_a_grey_level_of_floats(scale):
+    """Edges at full contrast have blocks on both sides of the largest peak."""
+    picture = photo(64, 48).copy()
+    picture[20:, 24:] = np.random.default_rng(0).choice(np.uint8([0, 255]), (28, 40, 1))
+    results = [way(picture, bundled_model(scale)) for way in (in_floats, in_integers)]
+    assert difference(*results).max() == 1
+    assert difference(*results).mean() < 0.03
+
+
+def test_the_largest_spectra_and_filters_cannot_overflow_integers():
+    """Every atom answers alike, with the signs that Winograd's transform amplifies most."""
+    model = random_model(2, 112, 0)
+    encoder, decoder = np.zeros_like(model.encoder), np.full_like(model.decoder, 2e-5)
+    encoder[:, 0, 1, 1] = 40
+    model = replace(model, encoder=encoder, decoder=decoder, thresholds=0 * model.thresholds)
+    for period in [1, 1, 0, 0], [1, 0, 0, 1], [1, 0, 1, 1]:
+        stripes = np.tile(period, 6)
+        picture = np.uint8(255 * (stripes[:, None] == stripes)[..., None].repeat(3, 2))
+        expected = twin.upscale(picture / 255, model) * 255
+        assert difference(in_integers(picture, model), expected).max() < 0.6
+
+
 def test_noise_at_full_contrast_matches_the_twin():
     picture = np.random.default_rng(0).choice(np.uint8([0, 255]), (40, 44, 3))
     expected = twin.upscale(picture / 255, bundled_model(4)) * 255
-    assert difference(solve(picture, bundled_model(4)), expected).max() < 0.7
+    assert difference(in_floats(picture, bundled_model(4)), expected).max() < 0.7
+    assert difference(in_integers(picture, bundled_model(4)), expected).max() < 1
 
 
 @pytest.mark.parametrize(("dtype", "white"), [(np.uint16, 65535), (np.float32, 1)])

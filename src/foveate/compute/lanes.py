@@ -17,10 +17,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 Lanes = Any
 Pointer = Any
 
-_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
-    ","
-)
-_NATIVE = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
+_LISTED = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+FEATURES = _LISTED.split(",")
+_NATIVE = 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 
 # LLVM splits vectors that are too wide, so the tests can run any width on any processor.
 WIDTH = {"4": 4, "8": 8, "16": 16}.get(os.environ.get("FOVEATE_LANES", ""), _NATIVE)
@@ -34,7 +33,7 @@ class _LanesType(types.Type):
     pass
 
 
-_lanes = _LanesType("Lanes")
+LANES = _LanesType("Lanes")
 
 
 @register_model(_LanesType)
@@ -99,12 +98,12 @@ def recast(_: Any, pointer: Any, kind: Any) -> Any:
 
 @operation
 def load(_: Any, pointer: Any, offset: Any) -> Any:
-    return _lanes(pointer, types.intp), lambda c, builder, s, args: emit_load(builder, *args)
+    return LANES(pointer, types.intp), lambda c, builder, s, args: emit_load(builder, *args)
 
 
 @operation
 def store(_: Any, pointer: Any, offset: Any, value: Any) -> Any:
-    signature = types.void(pointer, types.intp, _lanes)
+    signature = types.void(pointer, types.intp, LANES)
     return signature, lambda c, builder, s, args: emit_store(builder, *args)
 
 
@@ -135,7 +134,7 @@ def prefetch(_: Any, pointer: Any, offset: Any) -> Any:
 
 @operation
 def splat(_: Any, scalar: Any) -> Any:
-    return _lanes(types.float32), lambda c, builder, s, args: emit_splat(builder, *args)
+    return LANES(types.float32), lambda c, builder, s, args: emit_splat(builder, *args)
 
 
 @operation
@@ -145,13 +144,13 @@ def fma(_: Any, scalar: Any, vector: Any, addend: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return emit_fma(builder, emit_splat(builder, args[0]), args[1], args[2])
 
-    return _lanes(types.float32, _lanes, _lanes), emit
+    return LANES(types.float32, LANES, LANES), emit
 
 
 @operation
 def multiply_add(_: Any, first: Any, second: Any, addend: Any) -> Any:
     """As `fma`, with a vector for the scalar."""
-    return _lanes(_lanes, _lanes, _lanes), lambda c, builder, s, args: emit_fma(builder, *args)
+    return LANES(LANES, LANES, LANES), lambda c, builder, s, args: emit_fma(builder, *args)
 
 
 def _emit_gate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -161,17 +160,31 @@ def _emit_gate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @operation
 def relu(_: Any, value: Any) -> Any:
-    return _lanes(_lanes), _emit_gate
+    return LANES(LANES), _emit_gate
 
 
 @operation
 def where_positive(_: Any, gate: Any, value: Any) -> Any:
     """`value` in the lanes where `gate` is positive, and zero in the others."""
-    return _lanes(_lanes, _lanes), _emit_gate
+    return LANES(LANES, LANES), _emit_gate
+
+
+@operation
+def largest_lane(_: Any, value: Any) -> Any:
+    """Of floats that are not negative, whose bits are in the order of their values."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(32), WIDTH)
+        kind, name = ir.FunctionType(words.element, [words]), f"llvm.vector.reduce.smax.v{WIDTH}i32"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        bits = builder.call(function, [builder.bitcast(args[0], words)])
+        return builder.bitcast(bits, ir.FloatType())
+
+    return types.float32(LANES), emit
 
 
 def _define(python_operator: Any, instruction: str) -> None:
-    type_callable(python_operator)(lambda _: lambda a, b: _lanes if a == b == _lanes else None)
+    type_callable(python_operator)(lambda _: lambda a, b: LANES if a == b == LANES else None)
     lower_builtin(python_operator, _LanesType, _LanesType)(
         lambda c, builder, s, args: getattr(builder, instruction)(*args)
     )

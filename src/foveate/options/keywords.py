@@ -90,4 +90,4 @@ def merged(options: Options | None, scale: float | None, keywords: Mapping[str, 
     unsized = dict.fromkeys(("scale", "width", "height", "canvas"))
     if any(changes.get(name) is not None for name in unsized):
         changes = unsized | changes
-    return replace(options or Options(), **changes)
+    return replace(options, **changes) if options else Options(**changes)

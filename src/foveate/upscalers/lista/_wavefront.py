@@ -15,6 +15,7 @@ from foveate.upscalers.lista._steps import Problem, Scratch, run_stage
 
 WAITING = -1
 PATIENCE = 1000  # looks for work before a thread sleeps
+TILES_PER_CALL = 16  # Python is slow to resume, since a tile drives it out of the cache
 
 
 @inlined
@@ -39,7 +40,7 @@ def _ready(states: Pointer, tile: int, per_sweep: int, stages: int) -> int:
 def advance(
     problem: Problem, scratch: Scratch, progress: np.ndarray, side: int, open_sweeps: int, done: int
 ) -> int:
-    """Run stages until this thread finishes a tile, or finds nothing to do.
+    """Run stages until this thread finishes a few tiles, or finds nothing to do.
 
     `progress` is [sweeps, tiles per sweep], at first zero, and a tile is `side` blocks each way.
     `done` tiles are known to be finished; the result is a later count of those, or WAITING if
@@ -47,7 +48,7 @@ def advance(
     """
     states, per_sweep = address(progress), progress.shape[1]
     stages, (rows, columns) = len(problem.thresholds) + 1, problem.wanted.shape
-    tile, idle = WAITING, 0
+    tile, idle, finished = WAITING, 0, 0
     while idle < PATIENCE:
         while done < progress.size and observe(states, done) == 2 * stages:
             done += 1
@@ -71,7 +72,8 @@ def advance(
         right, bottom = min(left + side, columns), min(top + side, rows)
         run_stage(problem, scratch, (max(left, 0), max(top, 0), right, bottom), stage)
         exchange(states, tile, 2 * stage + 1, 2 * stage + 2)
-        if stage + 1 == stages:
+        finished += stage + 1 == stages
+        if finished == TILES_PER_CALL:
             return done
         idle = 0
     return WAITING

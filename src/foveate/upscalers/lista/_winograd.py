@@ -2,35 +2,51 @@
 
     Y = At [ sum over inputs of (G g Gt) * (Bt d B) ] A
 
-The input transform applies Bt, `multiply_spectra` takes the 36 matrix products, and the output
+The input transform applies Bt, `_products` takes the 36 matrix products, and the output
 transform applies At. Channels come in chunks of 16, one cache line, so that every stride is a
 constant whatever the atom count:
 
     block     [chunk, 16 pixels, 16]
     spectra   [chunk, 1 + 36 planes, GROUP blocks, 16]    products overwrite the plane before
     filters   [36 planes, output chunk, input, 16]
+
+Spectra and filters may be 16-bit integers, of which a pair takes the place of a float. A block's
+spectra are then scaled by the largest code around it, so that no picture can overflow them:
+
+    spectra   [chunk, 38 halves of a plane + 36 halves, GROUP blocks, 8 pairs]
+    filters   [36 planes, output chunk, pair of inputs + 1, 16]    the last line scales the sums
 """
 
-from functools import cache
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from foveate.compute import lanes
-from foveate.compute.jit import inlined, routine
-from foveate.compute.lanes import WIDTH, Lanes, Pointer, fma, load, prefetch, shifted, store_each
+from foveate.compute.integers import LARGEST, store_rounded
+from foveate.compute.jit import inlined
+from foveate.compute.lanes import WIDTH, Lanes, Pointer, fma, load, shifted, splat, store_each
 
 CHUNK = 16
 BLOCK_CHUNK = 16 * CHUNK
-GROUP = 24  # blocks that are multiplied together; their spectra stay in the second-level cache
+GROUP = int(
+    __import__("os").environ.get("G", 24)
+)  # blocks that are multiplied together; their spectra stay in the second-level cache
 PLANE = (GROUP + 1) * CHUNK  # an odd number of cache lines, so that planes do not evict each other
 SPECTRA_CHUNK = 37 * PLANE
+INTEGERS = 19 * PLANE  # where they start; no product overwrites one that is yet to be multiplied
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 FILTER_TRANSFORM = np.kron(_G, _G)
+_BT = np.array(
+    [
+        [4, 0, -5, 0, 1, 0],
+        [0, -4, -4, 1, 1, 0],
+        [0, 4, -4, -1, 1, 0],
+        [0, -2, -1, 2, 1, 0],
+        [0, 2, -1, -2, 1, 0],
+        [0, 4, 0, -5, 0, 1],
+    ]
+)
+# What brings each plane within 16 bits, for any codes from 0 to 1.
+_RANGES = np.maximum(*((sign * np.kron(_BT, _BT)).clip(0).sum(1) for sign in (1, -1)))
+_PLANE_SCALES = ((LARGEST - 1) / _RANGES).astype(np.float32)
 Around = tuple[tuple[Pointer, Pointer, Pointer], ...]
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 Six = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
@@ -43,6 +59,17 @@ def transformed(filters: np.ndarray) -> np.ndarray:
     padded[:outputs] = filters.reshape(outputs, inputs, 9)
     by_tap = padded.reshape(-1, CHUNK, inputs, 9).transpose(3, 0, 2, 1).reshape(9, -1)
     return np.einsum("pt,tn->pn", FILTER_TRANSFORM, by_tap).astype(np.float32).ravel()
+
+
+def quantised(filters: np.ndarray, inputs: int) -> np.ndarray:
+    """Transformed filters as integers. An output's sum to under 2^16, so products fit 2^31."""
+    planes = filters.reshape(36, -1, inputs, CHUNK)
+    sums, peaks = abs(planes).sum(2, keepdims=True), abs(planes).max(2, keepdims=True)
+    unit = np.maximum(sums / (2**16 - inputs), peaks / (LARGEST - 1)) + 1e-30
+    pairs = np.rint(planes / unit).astype(np.int16).reshape(36, -1, inputs // 2, 2, CHUNK)
+    lines = np.ascontiguousarray(pairs.swapaxes(3, 4)).view(np.int32)[..., 0]
+    scales = (unit / _PLANE_SCALES[:, None, None, None]).astype(np.float32)
+    return np.concatenate([lines, scales.view(np.int32)], 2).view(np.float32).ravel()
 
 
 @inlined
@@ -65,10 +92,15 @@ def _input_1d(d: Six) -> Six:
 
 
 @inlined
-def _input_column(rows: tuple[Six, ...], x: int, spectra: Pointer) -> None:
+def _input_column(rows: tuple[Six, ...], x: int, spectra: Pointer, scale: float | None) -> None:
     a, b, c, d, e, f = rows
     column = _input_1d((a[x], b[x], c[x], d[x], e[x], f[x]))
-    store_each(shifted(spectra, (1 + x) * PLANE), 6 * PLANE, column)
+    if scale is None:
+        store_each(shifted(spectra, (1 + x) * PLANE), 6 * PLANE, column)
+    else:
+        for y in range(6):
+            plane = 6 * y + x
+            store_rounded(spectra, plane * (PLANE // 2), column[y], scale * _PLANE_SCALES[plane])
 
 
 @inlined
@@ -88,7 +120,9 @@ def _input_line(three: tuple[Pointer, ...], at: int) -> Six:
 
 
 @inlined
-def _input_columns(around: Around, at: int, columns: tuple[int, int], spectra: Pointer) -> None:
+def _input_columns(
+    around: Around, at: int, columns: tuple[int, int], spectra: Pointer, scale: float | None
+) -> None:
     """Two columns that share their sums: twelve live vectors fit the registers, and 36 do not."""
     above, level, below = around
     rows = (
@@ -99,19 +133,26 @@ def _input_columns(around: Around, at: int, columns: tuple[int, int], spectra: P
         _input_line(level, at + 12 * CHUNK),
         _input_line(below, at),
     )
-    _input_column(rows, columns[0], spectra)
-    _input_column(rows, columns[1], spectra)
+    _input_column(rows, columns[0], spectra, scale)
+    _input_column(rows, columns[1], spectra, scale)
 
 
 @inlined
-def transform_codes(around: Around, chunks: int, spectra: Pointer) -> None:
-    """Transform the block in the middle of three rows of three."""
+def transform_codes(
+    around: Around, chunks: int, spectra: Pointer, index: int, scale: float | None
+) -> None:
+    """Transform the block in the middle of three rows of three, as the group's block `index`.
+
+    Given a `scale` that brings their codes within 0..1, the spectra are integers.
+    """
     for chunk in range(chunks):
         for lane in range(0, CHUNK, WIDTH):
-            at, target = chunk * BLOCK_CHUNK + lane, shifted(spectra, chunk * SPECTRA_CHUNK + lane)
-            _input_columns(around, at, (0, 5), target)
-            _input_columns(around, at, (1, 2), target)
-            _input_columns(around, at, (3, 4), target)
+            at, place = chunk * BLOCK_CHUNK + lane, index * CHUNK + lane
+            place = place if scale is None else INTEGERS + place // 2
+            target = shifted(spectra, chunk * SPECTRA_CHUNK + place)
+            _input_columns(around, at, (0, 5), target, scale)
+            _input_columns(around, at, (1, 2), target, scale)
+            _input_columns(around, at, (3, 4), target, scale)
 
 
 @inlined
@@ -126,7 +167,7 @@ def transform_pixels(corner: Pointer, pitch: int, channels: int, spectra: Pointe
         _input_1d(load_six(corner, 5 * pitch, channels)),
     )
     for x in range(6):
-        _input_column(rows, x, spectra)
+        _input_column(rows, x, spectra, None)
 
 
 @inlined
@@ -153,114 +194,17 @@ def output_transform(products: Pointer, channel: int, y: int) -> tuple[Four, Fou
 
 
 @inlined
-def output_transform_into(
-    corner: Pointer, pitch: int, step: int, products: Pointer, channel: int
-) -> None:
-    first, third = output_transform(products, channel, 0)
-    store_each(corner, step, first)
-    store_each(shifted(corner, 2 * pitch), step, third)
-    second, fourth = output_transform(products, channel, 1)
-    store_each(shifted(corner, pitch), step, second)
-    store_each(shifted(corner, 3 * pitch), step, fourth)
-
-
-def _product(span: int) -> tuple[int, Any]:
-    """Code that multiplies some blocks into `span` output chunks, and how many blocks that is.
-
-    All the sums stay in registers, beside one line of the filter.
-    """
-    columns = [(chunk, lane) for chunk in range(span) for lane in range(0, CHUNK, WIDTH)]
-    rows = min(lanes.REGISTERS * 3 // 4 // len(columns), 12)
-    index = ir.IntType(64)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        spectra, filters, products, chunks, per_chunk = args
-        chunk_filters = builder.mul(builder.mul(chunks, per_chunk), index(CHUNK))
-        zero = lanes.VECTOR(None)
-        sums = [[cgutils.alloca_once_value(builder, zero) for _ in columns] for _ in range(rows)]
-        with (
-            cgutils.for_range(builder, chunks) as outer,
-            cgutils.for_range(builder, per_chunk) as inner,
-        ):
-            value = builder.add(builder.mul(outer.index, index(SPECTRA_CHUNK)), inner.index)
-            line = builder.add(builder.mul(outer.index, per_chunk), inner.index)
-            values = builder.gep(spectra, [value])
-            lines = builder.gep(filters, [builder.mul(line, index(CHUNK))])
-
-            @cache
-            def weight(column: int) -> Any:
-                chunk, lane = columns[column]
-                start = builder.gep(lines, [builder.mul(chunk_filters, index(chunk))])
-                return lanes.emit_load(builder, start, index(lane))
-
-            @cache
-            def factor(row: int) -> Any:
-                return lanes.emit_splat(
-                    builder, builder.load(builder.gep(values, [index(row * CHUNK)]))
-                )
-
-            cells = [(row, column) for row in range(rows) for column in range(len(columns))]
-            for row, column in (
-                cells if rows > len(columns) else sorted(cells, key=lambda cell: cell[1])
-            ):
-                total = sums[row][column]
-                builder.store(
-                    lanes.emit_fma(builder, factor(row), weight(column), builder.load(total)), total
-                )
-        for row, totals in enumerate(sums):
-            for (chunk, lane), total in zip(columns, totals, strict=True):
-                at = index(chunk * SPECTRA_CHUNK + row * CHUNK + lane)
-                lanes.emit_store(builder, products, at, builder.load(total))
-
-    @lanes.operation
-    def product(
-        _: Any, spectra: Any, filters: Any, products: Any, chunks: Any, per_chunk: Any
-    ) -> Any:
-        return types.void(spectra, filters, products, types.intp, types.intp), emit
-
-    return rows, product
-
-
-# Three chunks at once keep 512-bit multipliers fed, and waste less on a part-filled group.
-_SPAN = 3 if WIDTH > 4 else 1
-_WIDE_ROWS, _wide_product = _product(_SPAN)
-_ROWS, _narrow_product = _product(1)
-_LINES_AHEAD = 8  # of filters that are fetched for each block that is multiplied
+def _times(gain: float, row: Four) -> Four:
+    return splat(gain) * row[0], splat(gain) * row[1], splat(gain) * row[2], splat(gain) * row[3]
 
 
 @inlined
-def _multiply(
-    spectra: Pointer, count: int, filters: Pointer, chunks: int, per_chunk: int, output_chunks: int
+def output_transform_into(
+    corner: Pointer, pitch: int, step: int, products: Pointer, channel: int, gain: float
 ) -> None:
-    wide_chunks = output_chunks // _SPAN * _SPAN if _SPAN > 1 else 0
-    size = chunks * per_chunk * CHUNK
-    for plane in range(36):
-        source = shifted(spectra, (plane + 1) * PLANE)
-        for chunk in range(0, wide_chunks, _SPAN):
-            weights = shifted(filters, (plane * output_chunks + chunk) * size)
-            target = shifted(spectra, chunk * SPECTRA_CHUNK + plane * PLANE)
-            for at in range(0, count * CHUNK, _WIDE_ROWS * CHUNK):
-                # The next filters follow these, and arrive while these are in use.
-                ahead = at * _LINES_AHEAD
-                if ahead < _SPAN * size:
-                    for line in range(_WIDE_ROWS * _LINES_AHEAD):
-                        prefetch(weights, _SPAN * size + ahead + line * CHUNK)
-                _wide_product(shifted(source, at), weights, shifted(target, at), chunks, per_chunk)
-        for chunk in range(wide_chunks, output_chunks):
-            weights = shifted(filters, (plane * output_chunks + chunk) * size)
-            target = shifted(spectra, chunk * SPECTRA_CHUNK + plane * PLANE)
-            for at in range(0, count * CHUNK, _ROWS * CHUNK):
-                _narrow_product(
-                    shifted(source, at), weights, shifted(target, at), chunks, per_chunk
-                )
-
-
-@routine
-def multiply_spectra(
-    spectra: Pointer, count: int, filters: Pointer, inputs: int, output_chunks: int
-) -> None:
-    """Replace the spectra of `count` blocks by their products with the filters."""
-    if inputs < CHUNK:
-        _multiply(spectra, count, filters, 1, inputs, output_chunks)
-    else:  # a constant length lets LLVM unroll the inner loop
-        _multiply(spectra, count, filters, inputs // CHUNK, CHUNK, output_chunks)
+    first, third = output_transform(products, channel, 0)
+    store_each(corner, step, _times(gain, first))
+    store_each(shifted(corner, 2 * pitch), step, _times(gain, third))
+    second, fourth = output_transform(products, channel, 1)
+    store_each(shifted(corner, pitch), step, _times(gain, second))
+    store_each(shifted(corner, 3 * pitch), step, _times(gain, fourth))

@@ -18,6 +18,7 @@ from threading import Event
 
 import numpy as np
 
+from foveate.compute import integers
 from foveate.compute.memory import LINE, aligned
 from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
@@ -28,7 +29,7 @@ from foveate.image.resampling import BICUBIC, taps
 from foveate.models import UnrolledModel
 from foveate.upscalers.lista._steps import Problem, Scratch
 from foveate.upscalers.lista._wavefront import WAITING, advance
-from foveate.upscalers.lista._winograd import CHUNK, SPECTRA_CHUNK, transformed
+from foveate.upscalers.lista._winograd import CHUNK, GROUP, SPECTRA_CHUNK, quantised, transformed
 from foveate.upscalers.lista.depth import (
     BLOCK,
     Selection,
@@ -123,14 +124,16 @@ def _problem(
     codes = aligned(block + ring * rows * 3 * block, zeroed=False)
     codes[:block] = 0
     width, height = BLOCK * columns, BLOCK * rows
+    integer = integers.PAYS and out.dtype == np.uint8  # deeper samples would show the rounding
     return Problem(
         as_bytes(picture),
         selection.weight,
         wanted,
         needed_work(selection.depth, wanted, model.steps),
-        block + np.arange(-1, columns + 1) % ring * (rows * 3 * block),
+        1 + np.arange(-1, columns + 1) % ring * (rows * 3),
         codes,
-        _filters(model, picture.shape[2]),
+        np.zeros(len(codes) // block, np.float32),
+        *_filters(model, picture.shape[2], integer),
         model.thresholds + (model.response * degradation.vector).sum(2),
         model.intake,
         model.feedback,
@@ -180,6 +183,8 @@ def _scratch(problem: Problem, side: int) -> Scratch:
     return Scratch(
         blocks=np.empty((side * side, 2), np.intp),
         spectra=aligned(max(atoms, outputs) // CHUNK * SPECTRA_CHUNK),
+        group=np.empty((GROUP, 2), np.intp),
+        gains=np.empty(GROUP, np.float32),
         pixels=aligned((height + 4) * pitch),
         detail=aligned(height * width * outputs),
         row=aligned(pitch),
@@ -187,8 +192,8 @@ def _scratch(problem: Problem, side: int) -> Scratch:
 
 
 @lru_cache(maxsize=8)
-def _filters(model: UnrolledModel, channels: int) -> np.ndarray:
-    """All the model's filters, transformed, with the colour conversions folded in."""
+def _filters(model: UnrolledModel, channels: int, integer: bool) -> tuple[np.ndarray, ...]:
+    """The model's filters, with the colour conversions folded in: as floats, and integers."""
     to_ycbcr, from_ycbcr = (
         (YCBCR, np.linalg.inv(YCBCR)) if channels == 3 else (np.eye(3, 1), np.eye(1, 3))
     )
@@ -197,5 +202,9 @@ def _filters(model: UnrolledModel, channels: int) -> np.ndarray:
     decoder = np.einsum("ci,ipayx->pcayx", from_ycbcr * 255, by_plane).reshape(
         -1, model.atoms, 3, 3
     )
-    parts = [transformed(filters) for filters in (encoder, *model.inhibition, decoder)]
-    return np.concatenate(parts, out=aligned(sum(map(len, parts)), zeroed=False))
+    floats = [transformed(filters) for filters in (encoder, *model.inhibition, decoder)]
+    pairs = [quantised(part, model.atoms) for part in floats[1:]] if integer else [floats[0][:0]]
+    return tuple(
+        np.concatenate(parts, out=aligned(sum(map(len, parts)), zeroed=False))
+        for parts in (floats, pairs)
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from foveate.upscalers.protocol import Weights, WorkMap
 
 @dataclass(frozen=True)
 class ListaUpscaler:
+    keeps_tiles: ClassVar[bool] = False
+
     model: UnrolledModel
     tolerance: float
     device: str = "cpu"

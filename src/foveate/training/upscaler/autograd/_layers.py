@@ -24,12 +24,12 @@ from foveate.training.upscaler.autograd._adjoint import (
     input_transform_back,
     output_transform_back,
 )
+from foveate.upscalers.lista._products import multiply_spectra
 from foveate.upscalers.lista._winograd import (
     BLOCK_CHUNK,
     CHUNK,
     GROUP,
     Around,
-    multiply_spectra,
     output_transform_into,
     transform_codes,
 )
@@ -58,12 +58,14 @@ def convolve_blocks(
         group = min(GROUP, len(around) - first)
         for i in range(group):
             nine = _around(codes, around[first + i])
-            transform_codes(nine, atoms // CHUNK, shifted(spectra, i * CHUNK))
+            transform_codes(nine, atoms // CHUNK, spectra, i, None)
         multiply_spectra(spectra, group, address(filters), atoms, outputs // CHUNK)
         for i in range(group):
             for output in range(0, outputs, WIDTH):
                 corner = shifted(_row(out, first + i), (output >> 4) * BLOCK_CHUNK + (output & 15))
-                output_transform_into(corner, 4 * CHUNK, CHUNK, shifted(spectra, i * CHUNK), output)
+                output_transform_into(
+                    corner, 4 * CHUNK, CHUNK, shifted(spectra, i * CHUNK), output, np.float32(1)
+                )
 
 
 @kernel
@@ -87,7 +89,7 @@ def convolve_back(
         group = min(GROUP, len(around) - first)
         for i in range(group):
             nine = _around(codes, around[first + i])
-            transform_codes(nine, atoms // CHUNK, shifted(spectra, i * CHUNK))
+            transform_codes(nine, atoms // CHUNK, spectra, i, None)
             output_transform_back(
                 _row(gradients, first + i), outputs // CHUNK, shifted(products, i * CHUNK)
             )
