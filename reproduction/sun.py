@@ -80,8 +80,9 @@ def _from_grouped_codes(
     solution = grouped_codes(features_of(picture), labels, model.sides, tuning.penalty)
     high = solution.codes(0) @ parts.figure.high[0] + solution.codes(1) @ parts.ground.high[0]
     directions, small = high.reshape(*labels.shape, -1), Layer.of(luma_of(picture))
+    alike = np.ones(labels.shape, np.float32)
     estimate = Patches(small, PATCHING).synthesised(
-        lambda rows: directions[rows], parts.figure.contrast, workers
+        lambda rows: (directions[rows], alike[rows]), parts.figure.contrast, workers
     )
     detail = back_projected(Layer.of(estimate), small).whole() - luma_of(plain)
     return converted((converted(plain, np.float32) + detail).clip(0, 1), np.uint8)

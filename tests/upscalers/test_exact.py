@@ -84,8 +84,10 @@ def plain_scsr(grey, model, regions):
         plain = large[place][:side, :side]
         length = 1.2 * np.linalg.norm(plain - plain.mean()) / np.linalg.norm(direction)
         sharp = (direction * length).reshape(side, side) + plain.mean()
-        total[place][:side, :side] += sharp if plain.std() >= 4 else plain
-        count[place][:side, :side] += 1
+        weight = [2, 1e-3][(x + y) % 2] if 3.5 <= plain.std() < 10 else 1
+        coded = plain.std() >= 3.5 and weight >= 1
+        total[place][:side, :side] += weight * (sharp if coded else plain)
+        count[place][:side, :side] += weight
     inner = np.s_[20 * scale : -20 * scale, 20 * scale : -20 * scale]
     return total[inner] / count[inner]
 

@@ -46,7 +46,8 @@ class Patches:
             axis=2,
         )
         self._features = sliding_window_view(derivatives, (patch, patch, 4))[::stride, ::stride, 0]
-        self.bicubic = self.cut(resized(luma, luma.size.times(scale), BICUBIC))
+        self._plain = 255 * self._plane(resized(luma, luma.size.times(scale), BICUBIC))
+        self.bicubic = self._windows(self._plain)
 
     def features(self, where: Any = ...) -> np.ndarray:
         """float32 [..., 4 patch^2], no longer than 1: four derivatives at each pixel in turn.
@@ -59,13 +60,26 @@ class Patches:
 
     def contrasts(self, rows: slice) -> np.ndarray:
         """The standard deviation of each bicubic patch in some rows of the grid."""
-        plain = self.bicubic[rows]
-        return plain.reshape(*plain.shape[:2], -1).std(2)
+        side, step = self._patching.side, self._patching.stride * self._patching.scale // 2
+        first, last, _ = rows.indices(self.shape[0])
+        plane = self._plain[first * step : (last - 1) * step + side].astype(float)
+        moments = np.stack([plane, plane * plane])
+        for count in last - first, self.shape[1]:
+            moments = sum(moments[:, i::step][:, :count] for i in range(side)).swapaxes(1, 2) / side
+        return np.sqrt((moments[1] - moments[0] ** 2).clip(0))
+
+    def chequered(self, rows: slice) -> np.ndarray:
+        """True for every second patch in some rows, on a board that covers the whole picture."""
+        left, top, right, bottom = self._cells
+        return (np.arange(top, bottom)[rows, None] + np.arange(left, right)) % 2 == 0
 
     def cut(self, large: Layer) -> np.ndarray:
         """The same patches of a luma of the result's size: a view, [rows, columns, side, side]."""
+        return self._windows(255 * self._plane(large))
+
+    def _windows(self, plane: np.ndarray) -> np.ndarray:
         side, step = self._patching.side, self._patching.stride * self._patching.scale // 2
-        return sliding_window_view(255 * self._plane(large), (side, side))[::step, ::step]
+        return sliding_window_view(plane, (side, side))[::step, ::step]
 
     def at_centres(self, plane: np.ndarray, window: Rectangle | None = None) -> np.ndarray:
         """For each patch, the value under it of a plane that covers a `window` of the input."""
@@ -76,42 +90,44 @@ class Patches:
         return plane[np.ix_(rows.clip(top, bottom - 1) - top, columns.clip(left, right - 1) - left)]
 
     def synthesised(
-        self, directions: Callable[[slice], np.ndarray], contrast: float, workers: Workers
+        self,
+        directions: Callable[[slice], tuple[np.ndarray, np.ndarray]],
+        contrast: float,
+        workers: Workers,
     ) -> np.ndarray:
         """The enlarged luma of the area, float32 [height, width, 1] in about 0..1.
 
         `directions` gives codes times a high dictionary, [rows, columns, side^2], for a slice of
         the grid's rows. Each gets `contrast` times the length of the bicubic patch about its mean,
-        and that mean; a direction of zero keeps the bicubic patch. Overlaps are averaged.
+        and that mean; a direction of zero keeps the bicubic patch. Overlaps are averaged, by
+        weights of [rows, columns] that `directions` gives too.
         """
         (rows, columns), scale, side = self.shape, self._patching.scale, self._patching.side
         step, covered = self._patching.stride * scale // 2, self._covered(scale)
         lines = np.zeros((rows, side, covered.size.width), np.float32)
+        weights = np.zeros((rows, covered.size.width), np.float32)
 
         def add_across(band: slice) -> None:
-            found = directions(band)
-            plain = self.bicubic[band].reshape(found.shape)
-            mean, length = plain.mean(2, keepdims=True), _lengths(found)
-            gain = contrast * _lengths(plain - mean) / np.maximum(length, 1e-20)
-            patches = np.where(length > 0, found * gain + mean, plain).reshape(
-                -1, columns, side, side
-            )
+            found, weight = directions(band)
+            patches, coded = self.bicubic[band].reshape(found.shape).copy(), found.any(2)
+            plain, found = patches[coded], found[coded]
+            mean = plain.mean(1, keepdims=True)
+            patches[coded] = found * (contrast * _lengths(plain - mean) / _lengths(found)) + mean
+            patches = (patches * weight[..., None]).reshape(-1, columns, side, side)
             for x in range(side):
                 lines[band, :, x::step][..., :columns] += patches[..., x].swapaxes(1, 2)
+                weights[band, x::step][:, :columns] += weight
 
         height = max(PATCHES_PER_TASK // columns, 1)
         bands = [slice(top, top + height) for top in range(0, rows, height)]
         for first in range(0, len(bands), 8 * workers.threads):
             workers.report(first / len(bands))
             workers.each(add_across, bands[first : first + 8 * workers.threads])
-        total = np.zeros(covered.size[::-1], np.float32)
+        total, weight = np.zeros((2, *covered.size[::-1]), np.float32)
         for y in range(side):
             total[y::step][:rows] += lines[:, y]
-        down, across = (
-            np.convolve(np.arange(n) % step == 0, np.ones(side, np.float32))
-            for n in (len(total) - side + 1, total.shape[1] - side + 1)
-        )
-        total /= 255 * np.outer(down, across)
+            weight[y::step][:rows] += weights
+        total /= 255 * weight
         return total[self._area.times(scale).relative_to(covered).slices][..., None]
 
     def _covered(self, scale: int) -> Rectangle:

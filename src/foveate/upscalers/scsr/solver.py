@@ -27,7 +27,10 @@ from foveate.upscalers.scsr.regions import region_map
 
 TILE = 1280  # pixels of the result
 UNCODED = 255
-FLAT = 4.0  # grey levels; a patch with less contrast is left to bicubic and back-projection
+# Contrasts, in grey levels. A flat patch is left to bicubic and back-projection. Of faint ones,
+# every second is coded, and stands for its neighbours too, if they overlap enough.
+FLAT, FAINT = 3.5, 10.0
+UNHEEDED = 1e-3  # the weight of the others, so that every pixel has some
 
 
 def restored(
@@ -88,15 +91,18 @@ def _synthesised(
     patches: Patches, chosen: np.ndarray, model: DictionaryModel, workers: Workers
 ) -> np.ndarray:
     coders = _coders(model)
+    faint = FAINT if model.patching.overlap >= 2 * model.patching.stride else FLAT
 
-    def directions(rows: slice) -> np.ndarray:
+    def directions(rows: slice) -> tuple[np.ndarray, np.ndarray]:
         found = np.zeros((*chosen[rows].shape, model.high.shape[2]), np.float32)
-        detailed = patches.contrasts(rows) >= FLAT
+        contrast, even = patches.contrasts(rows), patches.chequered(rows)
+        thinned = (contrast >= FLAT) & (contrast < faint)
+        coded = (contrast >= faint) | (thinned & even)
         for region, coder in enumerate(coders):
-            y, x = np.nonzero((chosen[rows] == region) & detailed)
+            y, x = np.nonzero((chosen[rows] == region) & coded)
             codes = coder.codes(patches.features((y + rows.start, x)), model.penalty, Workers())
             found[y, x] = codes @ model.high[region]
-        return found
+        return found, np.where(thinned, np.where(even, 2, UNHEEDED), 1).astype(np.float32)
 
     return patches.synthesised(directions, model.contrast, workers)
 

@@ -1,7 +1,7 @@
 """The exact solver as an upscaler of layers."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from foveate.upscalers.scsr.solver import restored
 
 @dataclass(frozen=True)
 class ScsrUpscaler:
+    keeps_tiles: ClassVar[bool] = False
+
     model: DictionaryModel
     regions: np.ndarray | None = None  # which of its dictionaries serves where
 
