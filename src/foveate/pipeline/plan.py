@@ -18,7 +18,8 @@ from foveate.upscalers.protocol import Upscaler, WorkMap
 Area = tuple[int, int, int, int]  # left, top, right, bottom
 Progress = Callable[[float], None]
 
-# Strips are tall because the blocks along a cut are solved on both sides of it.
+# Strips are tall because the blocks along a cut are solved on both sides of it. An
+# upscaler that keeps its tiles needs the memory for those instead.
 STRIP_BYTES = 112 << 20
 STRIP_INPUT_ROWS = 896
 
@@ -84,5 +85,6 @@ def strip_rows(source: Size, result: Layer, passes: list[Upscaler], planes: int)
     largest = max(source.times(prod(step.scale for step in passes)), result.size)
     last_scale = passes[-1].scale if passes else 1
     rows = STRIP_BYTES // (largest.width * planes * result.dtype.itemsize)
-    rows = min(max(rows, 64 * last_scale), STRIP_INPUT_ROWS * last_scale)
+    most = STRIP_INPUT_ROWS // (4 if passes and all(step.keeps_tiles for step in passes) else 1)
+    rows = min(max(rows, 64 * last_scale), most * last_scale)
     return max(rows * result.size.height // largest.height, 1)

@@ -1,7 +1,7 @@
 """Repeating pixels, which keeps pixel art and QR codes exact."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from foveate.upscalers.protocol import Weights
 
 @dataclass(frozen=True)
 class PixelUpscaler:
+    keeps_tiles: ClassVar[bool] = False
+
     scale: int
     digest: str = "pixel"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -26,6 +26,8 @@ class WorkMap:
 
 
 class Upscaler(Protocol):
+    keeps_tiles: ClassVar[bool]  # whether what it computes beside a cut serves the next strip too
+
     @property
     def scale(self) -> int: ...
 

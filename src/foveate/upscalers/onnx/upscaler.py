@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import pairwise, product
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -19,13 +19,13 @@ from foveate.image.blending import blend
 from foveate.image.colour import luma_of
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
-from foveate.image.resampling import BICUBIC, resize
+from foveate.image.resampling import BICUBIC, resize, resized
 from foveate.upscalers.onnx.model import OnnxModel
 from foveate.upscalers.protocol import Weights
 
 # Input pixels along a tile. Smaller ones follow a subject more closely, but overlap more.
 TILE, SUBJECT_TILE = 224, 112
-KEPT_BYTES = 96 << 20  # of finished tiles, for the next strip or rectangle
+KEPT_BYTES = 64 << 20  # of finished tiles for the next strip or rectangle, or a whole row of them
 
 
 class Span(NamedTuple):
@@ -43,6 +43,8 @@ def _window(x: Span, y: Span) -> Rectangle:
 
 @dataclass(frozen=True)
 class OnnxUpscaler:
+    keeps_tiles: ClassVar[bool] = True
+
     model: OnnxModel
 
     @property
@@ -76,7 +78,7 @@ class OnnxUpscaler:
             widest.width * widest.height * scale**2 * source.channels * source.dtype.itemsize
         )
 
-        @lru_cache(KEPT_BYTES // tile_bytes + 1)
+        @lru_cache(max(KEPT_BYTES // tile_bytes, len(columns) + 4))
         def enlarged(tile: tuple[Span, Span]) -> np.ndarray:
             y, x = tile
             picture = source.render(window := _window(x, y), ONE_THREAD)
@@ -85,17 +87,20 @@ class OnnxUpscaler:
             weight = weights(picture, window, source.size)
             return self._run_on_subject(picture, weight, self._pasted(x, y).relative_to(window))
 
+        # Its threads last as long as the layer, since each new one would hoard what it has freed.
+        pool_of = lru_cache(1)(ThreadPoolExecutor)
+
         def render(area: Rectangle, workers: Workers) -> np.ndarray:
             out = np.empty((*area.size[::-1], source.channels), source.dtype)
             across = [s for s in columns if self._shows(s, area.left, area.right)]
             down = [s for s in rows if self._shows(s, area.top, area.bottom)]
             tiles = list(product(down, across))
-            with ThreadPoolExecutor(workers.threads) as pool:
-                for first in range(0, len(tiles), 4 * workers.threads):
-                    workers.report(first / len(tiles))
-                    some = tiles[first : first + 4 * workers.threads]
-                    for (y, x), result in zip(some, pool.map(enlarged, some), strict=True):
-                        self._paste(result, x, y, out, area)
+            for first in range(0, len(tiles), 4 * workers.threads):
+                workers.report(first / len(tiles))
+                some = tiles[first : first + 4 * workers.threads]
+                results = pool_of(workers.threads).map(enlarged, some)
+                for (y, x), result in zip(some, results, strict=True):
+                    self._paste(result, x, y, out, area)
             return out
 
         return replace(source, size=source.size.times(scale), render=render)
@@ -161,8 +166,9 @@ class OnnxUpscaler:
         shown = size.rectangle if self.model.fixed else shown.cells(unit).times(unit).grown(0, size)
         restored = self._run(picture[shown.slices], often=shown == size.rectangle)
         part = shown.times(self.scale).slices
-        share = resize(weight[..., None], size.times(self.scale))
-        result[part] = blend(restored, share[part], result[part], ONE_THREAD)
+        shares = resized(Layer.of(weight[..., None]), size.times(self.scale))
+        share = shares.render(shown.times(self.scale), ONE_THREAD)
+        result[part] = blend(restored, share, result[part], ONE_THREAD)
         return result
 
     def _run(self, picture: np.ndarray, *, often: bool) -> np.ndarray:
