@@ -12,7 +12,7 @@ import foveate
 from benchmarks.measuring import Bench, python, race
 from foveate.compute.workers import Workers, available_cores
 from foveate.image.layers import Layer
-from foveate.matting.refinement.trimap import automatic_trimap
+from foveate.matting.automatic.trimap import automatic_trimap
 from foveate.segmentation.dinov2.backbone import PATCH, REPOSITORY, REVISION
 from foveate.segmentation.dinov2.descriptors import MEAN, SPREAD, describe, grid_shape
 from foveate.segmentation.scribbles import Corrector, Stroke

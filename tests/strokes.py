@@ -14,7 +14,7 @@ from scipy import ndimage
 from foveate.compute.workers import Workers
 from foveate.evaluation.masks import iou
 from foveate.segmentation.dinov2.descriptors import describe
-from foveate.segmentation.salient import salient_probability
+from foveate.segmentation.salient import find_salient
 from foveate.segmentation.scribbles import Corrector, Stroke, propagation
 
 LENGTH, RADIUS = 0.1, 0.01  # as shares of the picture's width
@@ -91,6 +91,6 @@ if __name__ == "__main__":
     found = []
     for pair in masked_pictures(sorted(Path(sys.argv[1]).iterdir())[::HELD_OUT], Path(sys.argv[2])):
         descriptors = describe(picture := pair[..., :3], Workers(2))
-        probability = salient_probability(picture, descriptors, Workers(2))
+        probability = find_salient(picture, descriptors, Workers(2)).probability
         found.append((picture, descriptors, probability, pair[..., 3] > 127))
     print(fitted(cases_from(found)))

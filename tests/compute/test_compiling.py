@@ -21,6 +21,7 @@ SOLVER_KERNELS = [
 OTHER_KERNELS = [
     "tests/sparse",
     "tests/matting/test_closed_form.py",
+    "tests/matting/test_refiner.py",
     "tests/segmentation/test_descriptors.py",
     "tests/segmentation/test_head_network.py",
 ]

@@ -5,7 +5,6 @@ from scipy.signal import correlate
 
 from foveate.compute.convolution import convolve
 from foveate.compute.products import PANEL, multiply
-from foveate.compute.workers import Workers
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 5, 4), (1, 1, 3, 13), (3, 3, 2, 6), (3, 3, 7, 32)])
@@ -18,7 +17,7 @@ def test_convolution_matches_scipy(shape, count, height, width, stride):
     padded = np.pad(pictures, ((0, 0), (rim, rim), (rim, rim), (0, 0)))
     planes = [correlate(padded, f[None], "valid") for f in np.moveaxis(filters, 3, 0)]
     expected = np.concatenate(planes, 3)[:, ::stride, ::stride] + bias
-    found = convolve(pictures, filters, bias, Workers(3), stride=stride, padding=rim)
+    found = convolve(padded, filters, bias, stride)
     assert difference(found, expected).max() < 1e-4
 
 

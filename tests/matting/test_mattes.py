@@ -3,9 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from backbone import needs_backbone
 from PIL import Image, ImageDraw
 from samples import difference, disc, photo
 
+import foveate
 from foveate.compute.workers import Workers
 from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
@@ -14,11 +16,12 @@ from foveate.image.resampling import blurred, resize
 from foveate.io.masks.levels import UNKNOWN
 from foveate.matting import mattes
 from foveate.matting._foreground import add_detail
+from foveate.matting.automatic._hair import measure_lines
+from foveate.matting.automatic.solve import matted_mask
+from foveate.matting.automatic.trimap import automatic_trimap
 from foveate.matting.closed_form import closed_form
 from foveate.matting.foreground import Colours, estimate_foreground, relaxed
-from foveate.matting.refinement._hair import measure_lines
-from foveate.matting.refinement.refine import refine_mask
-from foveate.matting.refinement.trimap import automatic_trimap
+from foveate.matting.refiner import Features
 
 SIDE, RADIUS = 480, 150
 BROWN, GREEN = np.array([150, 95, 55]), np.array([30, 200, 60])
@@ -102,7 +105,7 @@ def test_the_solid_subject_keeps_its_samples(picture, dtype, channels):
 def test_a_hard_edge_is_as_sharp_as_the_full_size_picture(picture, truth):
     matte, lower = refined(picture, SIDE // 4), np.s_[SIDE // 2 + 30 :]
     small = packed(resize(picture, SIDE // 4))
-    enlarged = resize(refine_mask(small, coarse_disc(SIDE // 4), Workers()), Size(SIDE, SIDE))
+    enlarged = resize(matted_mask(small, coarse_disc(SIDE // 4), Workers()), Size(SIDE, SIDE))
     error = difference(matte.alpha.whole()[..., 0] / 255, truth)[lower]
     assert error.sum() < difference(enlarged, truth)[lower].sum() / 4
     assert error.max() < 0.2
@@ -254,6 +257,54 @@ def test_colours_come_from_the_source_and_not_from_its_copy(picture, truth):
     small = resize(picture[..., ::-1], Size(240, 240))
     colour = mattes.refined(Layer.of(picture), small, coarse_disc(240), Workers()).colour.whole()
     assert difference(colour[(truth > 0.1) & (truth < 0.9)].mean(0), BROWN).max() < 6
+
+
+def learnt(picture, probability, side=SIDE):
+    """By the bundled refiner, as after a stroke, which needs no descriptors."""
+    features = Features(np.zeros((28, 28, 128), np.float32), Size(side, side).rectangle).blank()
+    small = resize(picture, Size(side, side))
+    matte = mattes.refined(Layer.of(picture), small, probability, Workers(), features)
+    return matte.alpha
+
+
+@pytest.mark.parametrize("side", [SIDE, SIDE // 2])
+def test_the_refiner_finds_the_edge_of_a_blurry_mask(picture, truth, side):
+    alpha = learnt(picture, coarse_disc(side), side).whole()[..., 0] / 255
+    assert difference(alpha, truth).sum() < difference(coarse_disc(SIDE), truth).sum() / 2
+    assert alpha[disc(SIDE, SIDE, RADIUS - 10) > 0].min() == 1
+    assert alpha[disc(SIDE, SIDE, RADIUS + 30) == 0].max() == 0
+
+
+@needs_backbone
+def test_the_head_and_the_refiner_keep_strands_and_clear_the_gaps(picture, truth):
+    alpha, outside = foveate.find_subject(picture), disc(SIDE, SIDE, RADIUS + 3) == 0
+    assert alpha[outside & (truth > 0.5)].mean() > 0.3
+    assert alpha[outside & (truth == 0) & (distance_to(truth > 0) < 4)].mean() < 0.05
+
+
+def test_the_refiner_makes_neither_haze_nor_islands_of_hesitation(picture):
+    probability = coarse_disc(SIDE) * np.float32(1 + 1e-7)  # resampling can leave that excess
+    probability[200:280, 190:270], probability[420:470, 10:60] = 0.7, 0.45
+    alpha = learnt(picture, blurred(probability, 3)).whole()[..., 0]
+    assert alpha[200:280, 190:270].min() == 255
+    assert alpha[410:, :70].max() == 0
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 700, 3), (SIDE, SIDE, 1)])
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_the_refiner_takes_any_source_and_gives_the_same_pixels_for_any_rectangle(shape, dtype):
+    source = converted(photo(shape[1], shape[0]), dtype)[..., : shape[2]]
+    small = converted(resize(source, 200), np.uint8).repeat(3 // shape[2], 2)
+    probability = np.ones(small.shape[:2], np.float32)
+    probability[:, small.shape[1] // 2 + 1 :] = 0
+    features = Features(np.zeros((8, 8, 128), np.float32), Size.of(small).rectangle).blank()
+    whole, cut = (
+        mattes.refined(Layer.of(source), small, probability, Workers(n), features).alpha
+        for n in (1, 2)
+    )
+    area = Rectangle(shape[1] // 3, shape[0] // 3, shape[1], shape[0])
+    assert np.array_equal(cut.render(area, Workers(2)), whole.whole()[area.slices])
+    assert whole.whole()[0, 0] > 127
 
 
 def test_distances_are_close_to_euclids():

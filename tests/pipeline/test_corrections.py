@@ -18,6 +18,7 @@ from foveate.matting import mattes
 from foveate.pipeline.resolve import resolve
 from foveate.segmentation.dinov2.descriptors import Descriptors
 from foveate.segmentation.person import outlined_by_head
+from foveate.segmentation.salient import Saliency
 from foveate.segmentation.scribbles import Stroke
 from foveate.segmentation.subject import Subject, Thumbnail
 
@@ -89,7 +90,7 @@ def test_a_stroke_leaves_a_like_thing_apart_from_it_exactly_as_it_was(sureness):
 
 def test_a_stroke_mends_the_see_through_patch_that_it_touches(monkeypatch):
     patch, other = (np.roll(disc(WIDTH, HEIGHT, 9) > 0, x, 1) for x in (-48, 48))
-    monkeypatch.setattr(mattes, "refine_mask", lambda *_: BOTH - np.float32(0.4) * (patch | other))
+    monkeypatch.setattr(mattes, "matted_mask", lambda *_: BOTH - np.float32(0.4) * (patch | other))
     subject = found(BOTH).corrected([Stroke(True, [(0.24, 0.5), (0.26, 0.5)], 0.005)])
     alpha = foveate.find_subject(balls(), subject)
     assert (alpha[patch] == 1).all()
@@ -125,9 +126,9 @@ def test_a_box_is_searched_by_itself_and_nothing_outside_it_stays(monkeypatch):
 
     def everything_red(picture, *_):
         looked_at.append(picture.shape[:2])
-        return np.float32(picture[..., 0] > 120)
+        return Saliency(np.float32(picture[..., 0] > 120))
 
-    monkeypatch.setattr("foveate.segmentation.salient.salient_probability", everything_red)
+    monkeypatch.setattr("foveate.segmentation.salient.find_salient", everything_red)
     monkeypatch.setattr(Thumbnail, "descriptors", None)
     alpha = foveate.find_subject(balls(), box=(110, 10, 160, 90))
     assert looked_at == [(94, 66)]

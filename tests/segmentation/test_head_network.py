@@ -5,10 +5,11 @@ from samples import difference, photo
 
 from foveate import ModelError
 from foveate.compute.workers import Workers
+from foveate.matting.unet import CELL
 from foveate.models.file import read_model, write_model
-from foveate.models.head import CELL, HeadModel, HeadSize
+from foveate.models.head import HeadModel, HeadSize
 from foveate.segmentation.dinov2.descriptors import Descriptors, standardised
-from foveate.segmentation.head import head_logits
+from foveate.segmentation.head import head_codes, head_logits
 from foveate.segmentation.salient import one_look
 
 
@@ -30,13 +31,15 @@ def test_the_head_matches_its_torch_twin():
     pixels = torch.tensor(standardised(picture, 8 * CELL, 9 * CELL, Workers()))[None]
     expected = network.fine_logits(weights, codes, pixels)[0].numpy()
     assert expected.std() > 0.5
-    assert difference(head_logits(head, picture, descriptors, Workers()), expected).max() < 1e-3
+    logits = head_logits(head, picture, head_codes(head, descriptors, Workers()), Workers())
+    assert difference(logits, expected).max() < 1e-3
 
 
 @pytest.mark.parametrize("size", [(1, 1), (300, 2), (64, 50)])
 def test_the_map_has_the_pictures_size_whatever_the_threads(size):
     one, three = (
-        one_look(random_head(), photo(*size), random_descriptors(), Workers(n)) for n in (1, 3)
+        one_look(random_head(), photo(*size), random_descriptors(), Workers(n)).probability
+        for n in (1, 3)
     )
     assert (one.shape, one.dtype) == (size[::-1], np.float32)
     assert 0 <= one.min() <= one.max() <= 1

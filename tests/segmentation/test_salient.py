@@ -15,14 +15,14 @@ from foveate.io.inputs import read_still
 from foveate.io.limits import Limits
 from foveate.segmentation import salient
 from foveate.segmentation.dinov2.descriptors import describe
-from foveate.segmentation.salient import without_scraps
+from foveate.segmentation.salient import Saliency, without_scraps
 from foveate.segmentation.subject import Thumbnail, find_in
 
 WORKERS = Workers(2)
 
 
 def found_in(picture):
-    return salient.salient_probability(picture, describe(picture, WORKERS), WORKERS)
+    return salient.find_salient(picture, describe(picture, WORKERS), WORKERS).probability
 
 
 @needs_backbone
@@ -45,12 +45,12 @@ def test_a_flat_picture_has_no_subject(level):
 def test_only_a_small_subject_is_redrawn_and_never_lost(monkeypatch, side, closer, inside, beside):
     def look(head, picture, descriptors, workers):
         if descriptors == "closer":
-            return np.full(picture.shape[:2], closer, np.float32)
-        return np.pad(np.full((side, side), 0.96, np.float32), (20, 80 - side))
+            return Saliency(np.full(picture.shape[:2], closer, np.float32))
+        return Saliency(np.pad(np.full((side, side), 0.96, np.float32), (20, 80 - side)))
 
     monkeypatch.setattr(salient, "one_look", look)
     monkeypatch.setattr(salient, "describe", lambda *_: "closer")
-    found = salient.salient_probability(np.zeros((100, 100, 3), np.uint8), "whole", WORKERS)
+    found, _ = salient.find_salient(np.zeros((100, 100, 3), np.uint8), "whole", WORKERS)
     assert inside[0] <= round(float(found[25, 25]), 3) <= inside[1]
     assert beside[0] <= found[25, 19] <= beside[1]
     assert found[:16, :16].max() < 0.01
@@ -60,8 +60,8 @@ def test_only_a_small_subject_is_redrawn_and_never_lost(monkeypatch, side, close
 def test_a_find_that_is_mostly_doubt_is_no_subject(monkeypatch, sure, found):
     look = np.full((10, 10), 0.7, np.float32)
     look[:sure] = 1
-    monkeypatch.setattr(salient, "one_look", lambda *_: look)
-    assert (salient.salient_probability(look, None, WORKERS).max() > 0.5) == found
+    monkeypatch.setattr(salient, "one_look", lambda *_: Saliency(look))
+    assert (salient.find_salient(look, None, WORKERS).probability.max() > 0.5) == found
 
 
 def alpha_of(subject):

@@ -33,7 +33,8 @@ def learnt(folder, shifts, *options):
 def test_a_learnt_head_finds_what_it_was_shown_in_a_picture_that_it_was_not(tmp_path, monkeypatch):
     monkeypatch.setattr(views, "FEWER_PATCHES", 64)
     monkeypatch.setattr(views, "FULL_VIEWS", 0)
-    monkeypatch.setattr(head, "WARM_UP_STEPS", 1)
+    monkeypatch.setattr(views, "COMPOSITE", 0)
+    monkeypatch.setattr("foveate.training.unet.WARM_UP_STEPS", 1)
     monkeypatch.setattr(head, "SIZE", HeadSize(64, 1, 8))
     result = learnt(tmp_path, [10, -12, -4, 4], "--views", "6", "--passes", "10")
     assert float(result.stderr.split("On 1 held out: IoU ")[1][:5]) > 0.7
@@ -44,6 +45,7 @@ def test_a_learnt_head_finds_what_it_was_shown_in_a_picture_that_it_was_not(tmp_
 def test_masks_move_with_their_pictures(monkeypatch):
     monkeypatch.setattr(views, "STUDIO", 0)
     monkeypatch.setattr(views, "FLAT", 0)
+    monkeypatch.setattr(views, "CARTOON", 0)
     monkeypatch.setattr(views, "SCENERY", 0.3)
     white_disc, random = np.repeat(red_disc(9)[..., 3:], 4, 2), np.random.default_rng(0)
     seen = [views.varied(white_disc, 64, random) > 127 for _ in range(24)]

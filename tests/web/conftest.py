@@ -41,9 +41,9 @@ def half_blind(random_backbone, monkeypatch):
     def probability(picture, descriptors, workers):
         found = (picture[..., 0] > 150) & (picture[..., 1] < 100)
         found[:, picture.shape[1] // 2 :] = False
-        return np.where(found, np.float32(0.98), np.float32(0.02))
+        return salient.Saliency(np.where(found, np.float32(0.98), np.float32(0.02)))
 
-    monkeypatch.setattr(salient, "salient_probability", probability)
+    monkeypatch.setattr(salient, "find_salient", probability)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Direct convolution, for the small networks: the estimator, the exit predictor and the head.
+"""Direct convolution, for the small networks: the estimator and the exit predictor.
 
 Pictures are [y, x, channels]. Filters are [y, x, inputs, outputs], with outputs in whole vectors.
 """
@@ -7,11 +7,10 @@ import numpy as np
 
 from foveate.compute.jit import kernel, routine
 from foveate.compute.lanes import WIDTH, Pointer, address, fma, load, shifted, store_each
+from foveate.compute.memory import LINE
 from foveate.compute.products import Stride
-from foveate.compute.workers import Workers
 
 RUN = 8  # pixels that are filtered together, so that their sums keep the multipliers busy
-_WIDEST_VECTOR = 16
 
 
 @routine
@@ -53,34 +52,16 @@ def _convolve(
 
 
 def convolve(
-    pictures: np.ndarray,
-    filters: np.ndarray,
-    bias: np.ndarray,
-    workers: Workers,
-    *,
-    stride: int = 1,
-    padding: int = 0,
+    pictures: np.ndarray, filters: np.ndarray, bias: np.ndarray, stride: int
 ) -> np.ndarray:
-    """Correlate [pictures, y, x, inputs], with `padding` zeros around each, and add the bias."""
+    """Correlate [pictures, y, x, inputs] wherever the filters fit, and add the bias."""
     side, outputs = len(filters), len(bias)
     count, height, width, inputs = pictures.shape
-    rows, columns = ((length + 2 * padding - side) // stride + 1 for length in (height, width))
-    shape = count, height + 2 * padding, width + 2 * padding + stride * (-columns % RUN), inputs
-    source = np.zeros(shape, np.float32)
-    source[:, padding : padding + height, padding : padding + width] = pictures
-    spare = -outputs % _WIDEST_VECTOR
-    if spare:
+    rows, columns = ((length - side) // stride + 1 for length in (height, width))
+    source = np.zeros((count, height, width + stride * (-columns % RUN), inputs), np.float32)
+    source[:, :, :width] = pictures
+    if spare := -outputs % LINE:
         filters, bias = np.pad(filters, [(0, 0)] * 3 + [(0, spare)]), np.pad(bias, (0, spare))
-    filters = np.ascontiguousarray(filters)
     out = np.empty((count, rows, columns + -columns % RUN, outputs + spare), np.float32)
-    if workers.threads == 1 or count > 1:
-        _convolve(source, filters, bias, stride, out)
-    else:
-        band = -(-rows // workers.threads)
-        workers.each(
-            lambda y: _convolve(
-                source[:, y * stride :], filters, bias, stride, out[:, y : y + band]
-            ),
-            range(0, rows, band),
-        )
+    _convolve(source, np.ascontiguousarray(filters), bias, stride, out)
     return out[:, :, :columns, :outputs]

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from foveate.compute.convolution import convolve
-from foveate.compute.workers import Workers
 from foveate.degradation.parameters import Degradation
 from foveate.degradation.sampling import chosen, colours, detail, grain, planes
 from foveate.degradation.spectral import spectral_features
@@ -48,7 +47,7 @@ def activations(three: np.ndarray, flat: int, model: EstimatorModel) -> np.ndarr
     """The log of each convolution's mean output, on the detailed crops and on the last `flat`."""
     values, means = planes(three), []
     for filters, bias, stride in zip(model.filters, model.biases, STRIDES, strict=True):
-        values = np.maximum(convolve(values, filters, bias, Workers(), stride=stride), 0)
+        values = np.maximum(convolve(values, filters, bias, stride), 0)
         means.append(np.einsum("nyxc->nc", values) / values.shape[1] ** 2)
     logs = np.log(np.hstack(means) + FLOOR)
     return np.concatenate([logs[:-flat].mean(0), logs[-flat:].mean(0)])

@@ -5,6 +5,7 @@ right in kind but not in place, where PSNR prefers a blur.
 """
 
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution
 from itertools import chain
@@ -26,18 +27,36 @@ _EPSILON = 1e-6
 def dists(first: np.ndarray, second: np.ndarray) -> float:
     """Of two 8-bit RGB pictures, at their own size."""
     pair = torch.from_numpy(np.stack([first, second])).permute(0, 3, 1, 2) / 255
-    textures, structures = [], []
-    for both in chain([pair], vgg_features(pair, _l2_pooled, torch.float32)):
-        means = both.mean((2, 3))
-        centred = both - means[..., None, None]
+    means, structures = [], []
+    for both in stages_of(pair, torch.float32):
+        means.append(both.mean((2, 3)))
+        centred = both - means[-1][..., None, None]
         covariance, variances = centred.prod(0).mean((1, 2)), centred.square().mean((2, 3))
-        textures.append((2 * means.prod(0) + _EPSILON) / (means.square().sum(0) + _EPSILON))
-        structures.append((2 * covariance + _EPSILON) / (variances.sum(0) + _EPSILON))
-    return float(1 - np.average(torch.cat(textures + structures).numpy(), weights=_weights()))
+        structures.append(_unlikeness(covariance, variances.sum(0)))
+    structure = torch.cat(structures) @ torch.tensor(_shares()[1])
+    return float(texture_distance(*torch.cat(means, 1)) + structure)
+
+
+def stages_of(pictures: Tensor, dtype: torch.dtype) -> Iterator[Tensor]:
+    """The pictures, as [batch, 3, height, width] in 0..1, and then their five sets of features."""
+    return chain([pictures], vgg_features(pictures, _l2_pooled, dtype))
+
+
+def texture_distance(first: Tensor, second: Tensor) -> Tensor:
+    """The larger part of DISTS, from the mean of every stage's channels, as [..., channels]."""
+    return _unlikeness(first * second, first**2 + second**2) @ first.new_tensor(_shares()[0])
+
+
+def _unlikeness(product: Tensor, squares: Tensor) -> Tensor:
+    return 1 - (2 * product + _EPSILON) / (squares + _EPSILON)
+
+
+def _shares() -> np.ndarray:
+    return (_weights() / _weights().sum()).reshape(2, -1)
 
 
 def _l2_pooled(x: Tensor) -> Tensor:
-    window = torch.tensor([0.25, 0.5, 0.25])
+    window = x.new_tensor([0.25, 0.5, 0.25])
     filters = window.outer(window).repeat(x.shape[1], 1, 1, 1)
     return (functional.conv2d(x * x, filters, None, 2, 1, groups=x.shape[1]) + 1e-12).sqrt()
 

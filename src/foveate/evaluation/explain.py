@@ -15,7 +15,8 @@ from foveate.image.geometry import Rectangle, Size
 from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, nearest, resize, resized
 from foveate.image.segments import segments
-from foveate.matting.refinement.trimap import automatic_trimap
+from foveate.matting.automatic.trimap import automatic_trimap
+from foveate.matting.refiner import refiner_trimap
 from foveate.pipeline.analysis import read_and_plan
 from foveate.pipeline.plan import Plan
 from foveate.pipeline.resolve import ResolvedOptions
@@ -83,7 +84,9 @@ def _subject(subject: Subject, wanted: Any) -> Iterator[Panel]:
     if wanted != "auto":
         yield _segments(picture, class_segments(picture, workers))
     yield ImagePanel(f"Where the {subject.name} is", subject.probability)
-    yield ImagePanel("Trimap", automatic_trimap(picture, subject.probability) / 255)
+    found = subject.probability
+    trimap = refiner_trimap(found) if subject.features else automatic_trimap(picture, found)
+    yield ImagePanel("Trimap", trimap / 255)
 
 
 def _work(plan: Plan, size: Size, workers: Workers) -> Iterator[Panel]:

@@ -12,8 +12,9 @@ from foveate.image.layers import Layer, converted
 from foveate.image.planes import packed
 from foveate.image.resampling import resize
 from foveate.io.masks.levels import UNKNOWN, known_and_unknown
+from foveate.matting.automatic.solve import matted_mask
 from foveate.matting.coarse import CoarseMatte
-from foveate.matting.refinement.refine import refine_mask
+from foveate.matting.refiner import Features, refine_mask, refine_matte
 
 COARSE_SIDE = 1024
 WHOLE_PIXELS, WHOLE_UNKNOWN = 4 << 20, 1 << 20  # the most that is solved for at once
@@ -47,12 +48,22 @@ class Matte:
         return CoarseMatte(self.source, picture, self.coarse).colour_under(self.alpha)
 
 
-def refined(source: Layer, picture: np.ndarray, probability: np.ndarray, workers: Workers) -> Matte:
+def refined(
+    source: Layer,
+    picture: np.ndarray,
+    probability: np.ndarray,
+    workers: Workers,
+    features: Features | None = None,
+) -> Matte:
     """From the probability that each pixel of `picture` is the subject.
 
-    The picture shows the source at its size or smaller, and may be in another colour space.
+    The picture is 8-bit sRGB, and shows the source at its size or smaller. The head's masks, which
+    have features, go to the learnt refiner. Others are coarser, and get closed-form matting.
     """
-    coarse = refine_mask(packed(picture), probability, workers)
+    if features:
+        small = refine_mask(picture, probability, features, workers)
+        return Matte(source, refine_matte(source, small), workers)
+    coarse = matted_mask(packed(picture), probability, workers)
     alpha = Layer.of(converted(coarse, np.uint8)[..., None])
     if alpha.size != source.size:
         alpha = CoarseMatte(source, _copy(source, alpha.size, workers), coarse).alpha_along_edge()

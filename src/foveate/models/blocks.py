@@ -1,4 +1,4 @@
-"""The weights of a transformer's block, under the names that DINOv2's file gives them."""
+"""The weights of transformer blocks, under the names in DINOv2's file, and of U-Nets."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,6 +8,7 @@ import numpy as np
 from foveate.errors import ModelError
 
 HEAD_SIZE = 64  # features in each head of attention
+UNET_LEVELS = 3  # at a half, a quarter and an eighth of the picture's size
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -66,6 +67,19 @@ def block_shapes(width: int, depth: int) -> Shapes:
     return shapes
 
 
+def unet_shapes(inputs: int, channels: int, width: int) -> Shapes:
+    """Each level has twice the channels of the one before. `width` is that of a cell's code."""
+    shapes = affine_shapes("logits", 4, channels)
+    sizes = [inputs, *(channels << level for level in range(UNET_LEVELS)), width]
+    for level in range(UNET_LEVELS):
+        finer, own, coarser = sizes[level : level + 3]
+        shapes |= affine_shapes(f"merge.{level}", own, 4 * finer)
+        shapes |= affine_shapes(f"split.{level}", 4 * own, coarser)
+        for name in ("look", "first", "second"):
+            shapes |= affine_shapes(f"{name}.{level}", own, own, 3, 3)
+    return shapes
+
+
 def depth_of(arrays: Mapping[str, object]) -> int:
     return sum(name.endswith(_GAINS[0]) for name in arrays)
 
@@ -85,3 +99,12 @@ def check_shapes(arrays: Mapping[str, np.ndarray], shapes: Shapes) -> None:
             raise ModelError(f"the model has no {name}")
         if arrays[name].shape != shape:
             raise ModelError(f"its {name} has the shape {arrays[name].shape}, not {shape}")
+
+
+def checked_weights(arrays: Mapping[str, np.ndarray], shapes: Shapes) -> dict[str, np.ndarray]:
+    """Float32 copies."""
+    check_shapes(arrays, shapes)
+    weights = {name: np.array(arrays[name], np.float32, order="C") for name in shapes}
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise ModelError("its weights are not all finite")
+    return weights

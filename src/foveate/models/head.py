@@ -13,14 +13,13 @@ from foveate.models.blocks import (
     Shapes,
     affine_shapes,
     block_shapes,
-    check_shapes,
+    checked_weights,
     depth_of,
+    unet_shapes,
 )
 from foveate.models.file import BUNDLED, Arrays, read_model
 
 DESCRIPTOR = 4 * 384  # values that describe a cell: all the stages, side by side
-LEVELS = 3  # of the decoder, at a half, a quarter and an eighth of its picture's size
-CELL = 2 ** (LEVELS + 1)  # pixels of that picture across one cell of the descriptors
 
 
 class HeadSize(NamedTuple):
@@ -29,22 +28,14 @@ class HeadSize(NamedTuple):
     channels: int  # of the decoder's finest level; each coarser one has twice as many
 
     def shapes(self) -> Shapes:
-        shapes = {
+        return {
             **affine_shapes("gather", self.width, DESCRIPTOR),
             **affine_shapes("local", self.width, self.width, 3, 3),
             **block_shapes(self.width, self.depth),
             **affine_shapes("norm", self.width),
             **affine_shapes("sketch", 16, self.width),
-            **affine_shapes("logits", 4, self.channels),
+            **unet_shapes(3, self.channels, self.width),
         }
-        sizes = [3, *(self.channels << level for level in range(LEVELS)), self.width]
-        for level in range(LEVELS):
-            finer, own, coarser = sizes[level : level + 3]
-            shapes |= affine_shapes(f"merge.{level}", own, 4 * finer)
-            shapes |= affine_shapes(f"split.{level}", 4 * own, coarser)
-            for name in ("look", "first", "second"):
-                shapes |= affine_shapes(f"{name}.{level}", own, own, 3, 3)
-        return shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +51,7 @@ class HeadModel:
         size = self.size
         if size.width % HEAD_SIZE or size.width < HEAD_SIZE or size.channels < 8:
             raise ModelError(f"needs a width in multiples of {HEAD_SIZE}, and 8 channels or more")
-        check_shapes(self.weights, size.shapes())
-        weights = {
-            name: np.array(self.weights[name], np.float32, order="C") for name in size.shapes()
-        }
-        if not all(np.isfinite(array).all() for array in weights.values()):
-            raise ModelError("its weights are not all finite")
-        object.__setattr__(self, "weights", weights)
+        object.__setattr__(self, "weights", checked_weights(self.weights, size.shapes()))
 
     @property
     def size(self) -> HeadSize:

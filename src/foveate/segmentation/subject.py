@@ -16,6 +16,7 @@ from foveate.image.resampling import resize
 
 if TYPE_CHECKING:
     from foveate.matting.mattes import Matte
+    from foveate.matting.refiner import Features
     from foveate.segmentation.dinov2.descriptors import Descriptors
     from foveate.segmentation.scribbles import Corrector, Stroke
 
@@ -55,6 +56,7 @@ class Subject:
     thumbnail: Thumbnail
     probability: np.ndarray  # float32, of the thumbnail's size
     name: str = "subject"
+    features: "Features | None" = None  # the head's, if it found this
     _mattes: dict[Any, "Matte"] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -93,15 +95,22 @@ class Subject:
         probability = spread.copy()
         for stroke in strokes:
             probability[stroke.coverage(*probability.shape)] = stroke.keep
+        features = self.features and self.features.blank()
         return _Corrected(
-            self.thumbnail, probability, self.name, base=self, strokes=tuple(strokes), spread=spread
+            self.thumbnail,
+            probability,
+            self.name,
+            features,
+            base=self,
+            strokes=tuple(strokes),
+            spread=spread,
         )
 
     def within(self, box: Box) -> "Subject":
         """With nothing left outside the box."""
         inside, probability = _pixels_of(box, Size.of(self.picture)).slices, 0 * self.probability
         probability[inside] = self.probability[inside]
-        return _Boxed(self.thumbnail, probability, self.name, base=self, box=box)
+        return _Boxed(self.thumbnail, probability, self.name, self.features, base=self, box=box)
 
     def _alpha(self, source: Layer, workers: Workers) -> Layer:
         if self._is_cut_out(source):  # a second matte would thin its edge
@@ -113,7 +122,7 @@ class Subject:
 
         if not probability.max() > 0.5:
             return flat(source.size, 0)
-        return refined(split(source)[0], self.picture, probability, workers).alpha
+        return refined(split(source)[0], self.picture, probability, workers, self.features).alpha
 
     def _is_cut_out(self, source: Layer) -> bool:
         """Whether the picture's own alpha already leaves just the subject."""
@@ -173,20 +182,23 @@ def find_within(thumbnail: Thumbnail, box: Box, wanted: Any, **separation: str) 
     """As `find_in`, but it looks at the box alone, so what stands out elsewhere does not count."""
     size = Size.of(thumbnail.picture)
     inside = _pixels_of(box, size)
-    window = inside.grown(round(CONTEXT * max(inside.size)), size).slices
-    found = find_in(Thumbnail(thumbnail.picture[window], thumbnail.workers), wanted, **separation)
+    window = inside.grown(round(CONTEXT * max(inside.size)), size)
+    part = Thumbnail(thumbnail.picture[window.slices], thumbnail.workers)
+    found = find_in(part, wanted, **separation)
     probability = np.zeros(size[::-1], np.float32)
-    probability[window] = found.probability
-    return Subject(thumbnail, probability, found.name).within(box)
+    probability[window.slices] = found.probability
+    features = found.features and found.features.moved(window.left, window.top)
+    return Subject(thumbnail, probability, found.name, features).within(box)
 
 
 def find_in(thumbnail: Thumbnail, wanted: Any, **separation: str) -> Subject:
     """`wanted` is `auto`, or a tuple of class models."""
     picture, workers = thumbnail.picture, thumbnail.workers
     if wanted == "auto":
-        from foveate.segmentation.salient import salient_probability
+        from foveate.segmentation.salient import find_salient
 
-        return Subject(thumbnail, salient_probability(picture, thumbnail.descriptors, workers))
+        probability, features = find_salient(picture, thumbnail.descriptors, workers)
+        return Subject(thumbnail, probability, features=features)
     name = " or ".join(model.name for model in wanted)
     if wanted[0].solver == "exact":
         from foveate.segmentation.exact import separate
@@ -200,5 +212,7 @@ def find_in(thumbnail: Thumbnail, wanted: Any, **separation: str) -> Subject:
     each = [class_probability(picture, thumbnail.descriptors, model, workers) for model in wanted]
     probability = np.maximum.reduce(each)
     if probability.max() > 0.5 and any(model.name == PERSON for model in wanted):
-        probability = outlined_by_head(probability, find_in(thumbnail, "auto").probability)
+        salient = find_in(thumbnail, "auto")
+        outlined = outlined_by_head(probability, salient.probability)
+        return Subject(thumbnail, outlined, name, salient.features)
     return Subject(thumbnail, probability, name)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from foveate.errors import PictureError, naming
 from foveate.evaluation.protocol import read_original
 from foveate.image.geometry import Size
+from foveate.image.layers import converted
 from foveate.image.resampling import resize
+from foveate.io.inputs import read_picture
 from foveate.io.limits import Limits
 from foveate.io.masks.reading import read_true_mask
 from foveate.pipeline.mask_folders import mask_for
@@ -42,3 +45,12 @@ def masked_pictures(paths: list[Path], masks: Path) -> Iterator[np.ndarray]:
             log.warning("skipped: %s", error)
         else:
             yield resize(np.dstack([picture, mask]), SIDE)
+
+
+def read_cut_out(path: Path) -> Image.Image:
+    """As RGBA."""
+    with naming(path):
+        pixels = converted(resize(read_picture(path, Limits(), rgb=True).layer, SIDE), np.uint8)
+        if pixels.shape[2] != 4:
+            raise PictureError("has no transparency, so it is not a cut-out")
+    return Image.fromarray(pixels)

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from foveate.cli.console import print_path, say, showing_progress
 from foveate.cli.learn.arguments import check_model_target, learning_flags, training_pictures
 from foveate.cli.learn.estimator import classifier, estimator
-from foveate.cli.learn.head import head
+from foveate.cli.learn.outlines import head, refiner
 from foveate.cli.learn.subject import subject
 from foveate.compute.workers import Workers, available_cores
 from foveate.errors import OptionError, OutputError
@@ -19,7 +19,7 @@ MOST_UNROLLED_ATOMS = 512
 _FOR_BOTH, _FOR_EXACT = {"scale", "atoms", "seed"}, {"patch", "overlap", "patches", "regions"}
 
 
-@group(commands=[classifier, estimator, head, subject])
+@group(commands=[classifier, estimator, head, refiner, subject])
 def learn() -> None:
     """Fit a model to your own pictures."""
 

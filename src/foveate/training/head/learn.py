@@ -1,14 +1,12 @@
 """Training the head behind `--subject auto`, on a CPU.
 
 The head's transformer sees whole views, and is scored on its coarse map. The decoder, which costs
-more for each cell, draws one window of each view, mostly on the outline. Matrices take Muon's
-orthogonalised steps, and the rest Adam's.
+more for each cell, draws one window of each view, mostly on the outline.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
-from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -21,21 +19,21 @@ from torch.nn import functional
 from foveate.compute.workers import Workers
 from foveate.errors import PictureError
 from foveate.evaluation.masks import MaskScore
-from foveate.models.head import CELL, HeadModel, HeadSize
+from foveate.matting.unet import CELL
+from foveate.models.head import HeadModel, HeadSize
 from foveate.segmentation.dinov2.descriptors import MEAN, SPREAD, describe
 from foveate.segmentation.salient import one_look
+from foveate.training.composites.scenes import Composites
 from foveate.training.head.network import cell_codes, coarse_logits, fine_logits
 from foveate.training.head.views import TrainingView, stored_views
 from foveate.training.masked import check_masks, masked_pictures
-from foveate.training.muon import muon_direction
+from foveate.training.unet import fitted, initial_weights
 
-SIZE = HeadSize(128, 2, 16)
+SIZE = HeadSize(128, 3, 16)
 HELD_OUT = 40  # one picture in this many, from the first
 BATCH, WINDOW = 8, 8  # views; and cells each way
 ON_OUTLINE = 0.85  # the share of windows
-MUON_RATE, ADAM_RATE, WARM_UP_STEPS = 0.012, 3e-3, 15  # the rates fall evenly to zero
-MOMENTUM, DECAY, DROPOUT = 0.9, 0.1, 0.1
-_OUTPUTS = ("sketch", "logits")
+DROPOUT = 0.1
 
 
 class LearntHead(NamedTuple):
@@ -45,16 +43,28 @@ class LearntHead(NamedTuple):
 
 
 def learn_head(
-    paths: list[Path], masks: Path, *, views: int, passes: int, seed: int, workers: Workers
+    paths: list[Path],
+    masks: Path,
+    cut_outs: list[Path],
+    *,
+    views: int,
+    passes: int,
+    seed: int,
+    workers: Workers,
 ) -> LearntHead:
-    """From pictures, and a folder of masks with their names. Views are of each picture in turn."""
+    """From pictures, and a folder of masks with their names. Views are of each picture in turn.
+
+    Composites among them are made of those pictures and of the cut-outs.
+    """
     check_masks(paths, masks)
     random = np.random.default_rng(seed)
     others = [paths[index] for index in random.permutation(len(paths)) if index % HELD_OUT]
     tests = list(masked_pictures(paths[::HELD_OUT], masks))
     pairs, stored = masked_pictures(list(islice(cycle(others), views)), masks), []
     with TemporaryDirectory(prefix="foveate-") as folder:
-        for view in stored_views(pairs, Path(folder), random, workers.silent) if tests else ():
+        composites = Composites(others, masks, cut_outs)
+        made = stored_views(pairs, composites, Path(folder), random, workers.silent)
+        for view in islice(made, views if tests else 0):
             stored.append(view)
             workers.report(0.5 * len(stored) / views)
         if not stored:
@@ -65,7 +75,7 @@ def learn_head(
     for pair in tests:
         descriptors = describe(pair[..., :3], workers.silent)
         found = one_look(model, pair[..., :3], descriptors, workers.silent)
-        scores.append(MaskScore.of(found, pair[..., 3] / 255))
+        scores.append(MaskScore.of(found.probability, pair[..., 3] / 255))
         workers.report(0.9 + 0.1 * len(scores) / len(tests))
     return LearntHead(model, len(tests), MaskScore.mean(scores))
 
@@ -76,42 +86,12 @@ def fitted_head(
     torch.set_num_threads(workers.threads)
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    weights = {
-        name: _initial(name, shape).requires_grad_() for name, shape in SIZE.shapes().items()
-    }
-    momenta = {
-        name: torch.zeros_like(weight)
-        for name, weight in weights.items()
-        if weight.ndim > 1 and not name.startswith(_OUTPUTS)
-    }
-    others = [weight for name, weight in weights.items() if name not in momenta]
-    adam = torch.optim.Adam(others, betas=(0.9, 0.98), fused=True)
+    weights = initial_weights(SIZE.shapes())
     batches = [batch for _ in range(passes) for batch in _batches(views, random)]
-    for step, batch in enumerate(batches):
-        _loss(weights, batch, random).backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1)
-        rate_scale = min((step + 1) / WARM_UP_STEPS, 1) * (1 - step / len(batches))
-        adam.param_groups[0]["lr"] = rate_scale * ADAM_RATE
-        adam.step()
-        for name, momentum in momenta.items():
-            weight, rate = weights[name], rate_scale * MUON_RATE
-            direction = muon_direction(weight.grad[None], momentum[None], MOMENTUM)[0]
-            weight.detach().mul_(1 - rate * DECAY).sub_(direction, alpha=rate)
-        for weight in weights.values():
-            weight.grad = None
-        workers.report((step + 1) / len(batches))
-    return HeadModel({name: weight.detach().numpy() for name, weight in weights.items()}, training)
-
-
-def _initial(name: str, shape: tuple[int, ...]) -> Tensor:
-    layer, *_, part = name.split(".")
-    if len(shape) == 1:
-        return torch.full(shape, {"weight": 1.0, "lambda1": 0.3, "bias": 0.0}[part])
-    gains = {"merge": 1.4, "look": 1, "first": 1.4, "second": 0.3, "sketch": 0.3, "logits": 0.1}
-    weight = torch.randn(shape) * gains.get(layer, 0.6) / prod(shape[1:]) ** 0.5
-    # Pixels that are split from one start alike, or the map would be chequered.
-    copies = {"split": 4, "logits": 4, "sketch": 16}.get(layer, 1)
-    return torch.cat([weight[: shape[0] // copies]] * copies)
+    arrays = fitted(
+        weights, lambda step: _loss(weights, batches[step], random), len(batches), workers
+    )
+    return HeadModel(arrays, training)
 
 
 def _batches(

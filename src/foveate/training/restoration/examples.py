@@ -52,7 +52,7 @@ class WornExamples:
             original = (original * contrast + random.uniform(0, 255 * (1 - contrast))).astype(
                 np.uint8
             )
-        wear: Wear | Degrader = Wear(scale, random.random())
+        wear: Wear | Degrader = Wear(scale, random.random() ** 1.4)  # most real wear is mild
         if random.random() < HARSH_SHARE:  # noisier or more jagged than any wear
             wear = Degrader(
                 scale,
@@ -73,8 +73,9 @@ class WornExamples:
         luma, pitch = 255 * luma_of(taught)[..., 0], BLOCK * self.teacher.scale
         energy = uniform_filter(np.square(luma - uniform_filter(luma, 5)), 2 * pitch)
         detail = np.sqrt(energy[pitch // 2 :: pitch, pitch // 2 :: pitch].clip(0))
-        smooth = 1.2 * random.lognormal(0, 0.7) * (random.random() < 0.5)
+        smooth = 1.4 * random.lognormal(0, 0.8) * (random.random() < 0.5)
         halvings = (detail < 1.5 * smooth).astype(np.int32) + (detail < 0.5 * smooth)
+        halvings += detail < 0.25 * smooth
         return self.steps >> halvings
 
 

@@ -1,26 +1,27 @@
 """A loss that makes results look right, where the squared error alone would make them soft.
 
 The teacher supplies clean shapes. The originals supply the amount and kind of fine texture,
-through the means of VGG16's features and a small discriminator on those features.
+through DISTS's texture term and a small discriminator on its features.
 """
 
 from functools import partial
-from itertools import islice
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from foveate.evaluation.imagenet import resnet_features, vgg_features
+from foveate.evaluation.dists import stages_of, texture_distance
+from foveate.evaluation.imagenet import resnet_features
 from foveate.image.colour import YCBCR
+from foveate.training.precision import mixed_precision, quickest_dtype
 from foveate.training.upscaler.replay import Minibatch
 from foveate.upscalers.lista.module import bicubic
 
-ORIGINAL_SHARE = 0.25  # of the pixels' target; the rest is the teacher's result
+ORIGINAL_SHARE = 0.15  # of the pixels' target; the rest is the teacher's result
+EMPHASIS = 0.15  # of every target's fine detail, since an unsure student softens what it is shown
 # Weights, beside the pixels' 1.
-GRID, EXCESS, SHAPES, TEXTURE, ADVERSARY = 12, 10, 0.3, 0.3, 0.007
+GRID, WEAVE, EXCESS, SHAPES, TEXTURE, ADVERSARY = 12, 30, 12, 0.35, 0.85, 0.007
 VGG_WINDOW, RESNET_WINDOW = 96, 152
-VGG_STAGE_WEIGHTS = (0.1, 0.2, 0.35)
 HEAD_START = 60  # steps that the discriminator learns for before it is heeded
 
 
@@ -28,8 +29,7 @@ class PerceptualLoss:
     """Each call also takes a step for the discriminator."""
 
     def __init__(self, device: torch.device) -> None:
-        quick = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        self.dtype, self.steps = torch.bfloat16 if quick else torch.float32, 0
+        self.dtype, self.steps = quickest_dtype(device), 0
         self.to_rgb = torch.tensor(YCBCR, dtype=torch.float32, device=device).inverse()
         self.heads = nn.ModuleList(
             nn.Sequential(
@@ -47,10 +47,12 @@ class PerceptualLoss:
         scale = batch.missing.shape[2] // batch.x.shape[2]
         plain = bicubic(batch.x, scale)
         result = plain + functional.pixel_shuffle(detail.float(), scale)
-        taught, original = (plain + part for part in batch.missing.chunk(2, 1))
+        targets = plain.repeat(1, 2, 1, 1) + batch.missing
+        taught, original = (targets + EMPHASIS * _finer_than(7, targets)).chunk(2, 1)
         errors = (result - taught.lerp(original, ORIGINAL_SHARE)).abs().mean((2, 3))
         loss = errors[:, 0] + 0.5 * errors[:, 1:].sum(1)
-        loss = loss + GRID * _periodic_part(result - taught, scale)
+        loss = loss + GRID * _grid(result - taught, scale)
+        loss = loss + WEAVE * _excess_weave(result, original, scale)
         loss = loss + EXCESS * _excess_grain(result, original)
         return (
             loss + SHAPES * self._shapes(result, taught) + self._texture(result, original)
@@ -73,16 +75,11 @@ class PerceptualLoss:
         )
 
     def _texture(self, result: Tensor, original: Tensor) -> Tensor:
-        pool = partial(functional.avg_pool2d, kernel_size=2)
         fake, real = (
-            list(islice(vgg_features(x, pool, self.dtype), len(VGG_STAGE_WEIGHTS)))
-            for x in self._windows(VGG_WINDOW, result, original)
+            list(stages_of(x, self.dtype)) for x in self._windows(VGG_WINDOW, result, original)
         )
-        loss = 0
-        for ours, theirs, weight in zip(fake, real, VGG_STAGE_WEIGHTS, strict=True):
-            a, b = ours.mean((2, 3)).float(), theirs.mean((2, 3)).float()
-            sizes = a * a + b * b + 1e-2 * b.square().mean() + 1e-4
-            loss = loss + TEXTURE * weight * ((a - b).square() / sizes).mean(1)
+        means = (torch.cat([x.mean((2, 3)).float() for x in each], 1) for each in (fake, real))
+        loss = TEXTURE * texture_distance(*means)
         self.adam.zero_grad()
         (self._surprise([x.detach() for x in fake], -1) + self._surprise(real, 1)).mean().backward()
         self.adam.step()
@@ -91,27 +88,41 @@ class PerceptualLoss:
 
     def _surprise(self, features: list[Tensor], label: int) -> Tensor:
         """The discriminator's cross-entropy for each picture, if it is real (1) or not (-1)."""
-        with torch.autocast(
-            features[0].device.type, enabled=self.dtype == torch.bfloat16, dtype=torch.bfloat16
-        ):
-            logits = [head(0.5 * x) for head, x in zip(self.heads, features[1:], strict=True)]
+        with mixed_precision(features[0].device):
+            logits = [head(0.5 * x) for head, x in zip(self.heads, features[2:4], strict=True)]
         return sum(functional.softplus(-label * each.float()).mean((1, 2, 3)) for each in logits)
 
 
-def _periodic_part(error: Tensor, scale: int) -> Tensor:
-    """Left alone, feature losses weave a grid that repeats with every input pixel."""
-    phases = functional.pixel_unshuffle(error, scale).unflatten(1, (3, -1))
-    phases = (phases - phases.mean(2, keepdim=True)).flatten(1, 2)
-    return sum(functional.avg_pool2d(phases, side).abs().mean((1, 2, 3)) for side in (8, 24))
+def _finer_than(side: int, picture: Tensor) -> Tensor:
+    return picture - functional.avg_pool2d(picture, side, 1, side // 2, count_include_pad=False)
+
+
+def _repeating(picture: Tensor, scale: int, side: int) -> Tensor:
+    """The pattern that repeats with every input pixel, in each window of `side` of those."""
+    phases = functional.avg_pool2d(functional.pixel_unshuffle(picture, scale), side, side // 2)
+    phases = phases.unflatten(1, (-1, scale**2))
+    return phases - phases.mean(2, keepdim=True)
+
+
+def _grid(error: Tensor, scale: int) -> Tensor:
+    """Left alone, feature losses lay a grid over flat areas."""
+    return sum(_repeating(error, scale, side).abs().mean((1, 2, 3, 4)) for side in (8, 24))
+
+
+def _excess_weave(result: Tensor, original: Tensor, scale: int) -> Tensor:
+    """They also pass off small patches of it as texture. Real texture seldom repeats so."""
+    ours, true = (
+        (_repeating(_finer_than(5, picture[:, :1]), scale, 4).square().mean(2) + 1e-8).sqrt()
+        for picture in (result, original)
+    )
+    return ((ours - true).relu() / (1 + 128 * true)).mean((1, 2, 3))
 
 
 def _excess_grain(result: Tensor, original: Tensor) -> Tensor:
     """Fine detail beyond the original's. It counts most where the original is smooth."""
 
     def grain(picture: Tensor) -> Tensor:
-        luma = picture[:, :1]
-        fine = luma - functional.avg_pool2d(luma, 3, 1, 1, count_include_pad=False)
-        return (functional.avg_pool2d(fine.square(), 8) + 1e-7).sqrt()
+        return (functional.avg_pool2d(_finer_than(3, picture[:, :1]).square(), 8) + 1e-7).sqrt()
 
     true = grain(original)
     return ((grain(result) - true).relu() / (1 + 128 * true)).mean((1, 2, 3))

@@ -41,7 +41,7 @@ from foveate.upscalers.lista._winograd import (
 
 # Rounding to integers errs in proportion to a block's peak. Few blocks of a photograph pass the
 # largest, and floats keep those within a grey level too.
-LEAST_PEAK, LARGEST_PEAK = np.float32(1e-6), np.float32(24)
+LEAST_PEAK, LARGEST_PEAK = np.float32(1e-6), 24.0
 
 Tile = tuple[int, int, int, int]  # left, top, right, bottom, in blocks
 Gains = tuple[float, Lanes, Lanes, Lanes]  # of the products; threshold, intake, feedback
@@ -228,7 +228,7 @@ def _transform(
     above, a = _codes(problem, row - 1, column, step)
     level, b = _codes(problem, row, column, step)
     below, c = _codes(problem, row + 1, column, step)
-    around, peak = (above, level, below), max(a, b, c, LEAST_PEAK)
+    around, peak = (above, level, below), np.maximum(np.float32(max(a, b, c)), LEAST_PEAK)
     chunks, spectra = problem.thresholds.shape[1] // CHUNK, address(scratch.spectra)
     if not integer:
         transform_codes(around, chunks, spectra, index, None)

@@ -17,6 +17,8 @@ spectra are then scaled by the largest code around it, so that no picture can ov
     filters   [36 planes, output chunk, pair of inputs + 1, 16]    the last line scales the sums
 """
 
+from typing import Any
+
 import numpy as np
 
 from foveate.compute.integers import LARGEST, store_rounded
@@ -194,13 +196,13 @@ def output_transform(products: Pointer, channel: int, y: int) -> tuple[Four, Fou
 
 
 @inlined
-def _times(gain: float, row: Four) -> Four:
+def _times(gain: Any, row: Four) -> Four:
     return splat(gain) * row[0], splat(gain) * row[1], splat(gain) * row[2], splat(gain) * row[3]
 
 
 @inlined
 def output_transform_into(
-    corner: Pointer, pitch: int, step: int, products: Pointer, channel: int, gain: float
+    corner: Pointer, pitch: int, step: int, products: Pointer, channel: int, gain: Any
 ) -> None:
     first, third = output_transform(products, channel, 0)
     store_each(corner, step, _times(gain, first))

@@ -192,7 +192,7 @@ def _scratch(problem: Problem, side: int) -> Scratch:
 
 
 @lru_cache(maxsize=8)
-def _filters(model: UnrolledModel, channels: int, integer: bool) -> tuple[np.ndarray, ...]:
+def _filters(model: UnrolledModel, channels: int, integer: bool) -> tuple[np.ndarray, np.ndarray]:
     """The model's filters, with the colour conversions folded in: as floats, and integers."""
     to_ycbcr, from_ycbcr = (
         (YCBCR, np.linalg.inv(YCBCR)) if channels == 3 else (np.eye(3, 1), np.eye(1, 3))
@@ -204,7 +204,8 @@ def _filters(model: UnrolledModel, channels: int, integer: bool) -> tuple[np.nda
     )
     floats = [transformed(filters) for filters in (encoder, *model.inhibition, decoder)]
     pairs = [quantised(part, model.atoms) for part in floats[1:]] if integer else [floats[0][:0]]
-    return tuple(
-        np.concatenate(parts, out=aligned(sum(map(len, parts)), zeroed=False))
-        for parts in (floats, pairs)
-    )
+    return _joined(floats), _joined(pairs)
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate(parts, out=aligned(sum(map(len, parts)), zeroed=False))

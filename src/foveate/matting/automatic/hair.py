@@ -7,8 +7,8 @@ import numpy as np
 from foveate.image.geometry import Size
 from foveate.image.planes import distance_to
 from foveate.image.resampling import blurred, resize
+from foveate.matting.automatic._hair import measure_lines
 from foveate.matting.foreground import estimate_foreground
-from foveate.matting.refinement._hair import measure_lines
 
 CELLS = 128  # along the longer side of the grid on which hair is looked for
 REACH = 0.08  # of the longest strand, as a share of that side

@@ -11,10 +11,10 @@ from foveate.image.geometry import Size
 from foveate.image.layers import Layer, converted
 from foveate.image.planes import FAR, distance_to, outline
 from foveate.image.resampling import blurred, resize
+from foveate.matting.automatic.hair import Hair, with_gaps
+from foveate.matting.automatic.trimap import SURE, AutomaticTrimap
 from foveate.matting.closed_form import Fit, solved
 from foveate.matting.coarse import DETAIL, CoarseMatte
-from foveate.matting.refinement.hair import Hair, with_gaps
-from foveate.matting.refinement.trimap import SURE, AutomaticTrimap
 
 REFINE = Fit(epsilon=1e-4, tolerance=3e-4, steps=64)
 PULL, HAIR_PULL = 0.05, 0.005  # towards a probability of a half, and towards any among strands
@@ -28,7 +28,7 @@ SOLID = 0.9
 THIN = 2  # pixels of the copy
 
 
-def refine_mask(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> np.ndarray:
+def matted_mask(picture: np.ndarray, probability: np.ndarray, workers: Workers) -> np.ndarray:
     """Float32 alpha [h, w], for a float32 picture [h, w, channels]."""
     small, guess, hair, unknown = AutomaticTrimap.of(picture, probability)
     found = resize(probability, Size.of(guess))

@@ -8,8 +8,8 @@ from foveate.image.geometry import Size
 from foveate.image.planes import distance_to, outline, packed
 from foveate.image.resampling import resize
 from foveate.io.masks.levels import UNKNOWN, known_and_unknown
-from foveate.matting.refinement.hair import Hair, find_hair
-from foveate.matting.refinement.palettes import with_colour_evidence
+from foveate.matting.automatic.hair import Hair, find_hair
+from foveate.matting.automatic.palettes import with_colour_evidence
 
 SIDE = 384  # of the copy on which the trimap is made; at most half the picture's
 SURE = 0.98  # the probability, of subject or of background, that is taken as known

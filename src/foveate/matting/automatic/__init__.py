@@ -1,0 +1,1 @@
+"""Closed-form matting of a mask that is too coarse for the refiner, with a trimap made from it."""

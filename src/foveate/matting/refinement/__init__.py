@@ -1,1 +1,0 @@
-"""From a coarse mask to an alpha that follows the picture's edges and hair."""

@@ -1,0 +1,1 @@
+"""Made-up pictures whose true alpha is known exactly, for the head and the refiner."""

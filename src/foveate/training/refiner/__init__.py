@@ -1,0 +1,1 @@
+"""Training the network that turns a coarse mask into alpha."""
