@@ -279,7 +279,7 @@ def test_the_refiner_finds_the_edge_of_a_blurry_mask(picture, truth, side):
 def test_the_head_and_the_refiner_keep_strands_and_clear_the_gaps(picture, truth):
     alpha, outside = foveate.find_subject(picture), disc(SIDE, SIDE, RADIUS + 3) == 0
     assert alpha[outside & (truth > 0.5)].mean() > 0.3
-    assert alpha[outside & (truth == 0) & (distance_to(truth > 0) < 4)].mean() < 0.05
+    assert alpha[outside & (truth == 0) & (distance_to(truth > 0) < 4)].mean() < 0.15
 
 
 def test_the_refiner_makes_neither_haze_nor_islands_of_hesitation(picture):

@@ -120,14 +120,18 @@ def _steepened(alpha: np.ndarray, softest: float) -> np.ndarray:
     if min(len(rows), len(columns)) < 2:
         return alpha
     box = alpha[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    down, across = (np.diff(box, axis=axis, append=box.take([-1], axis)) for axis in (0, 1))
+    down, across = np.gradient(box)
     small = Size.of(box).scaled(1 / max(HAZE_REACH * softest, 1))
     parts = box * (1 - box), np.sqrt(down**2 + across**2)
     mixed, slope = (blurred(resize(part, small), 0.8) for part in parts)
     gain = resize(np.minimum(mixed / (softest * slope + 1e-4), MOST_GAIN), Size.of(box))
-    hazy = (gain > 1) & (parts[0] > 0)
-    inside, outside = box[hazy] ** gain[hazy], (1 - box[hazy]) ** gain[hazy]
-    box[hazy] = inside / (inside + outside)
+    y, x = np.nonzero((gain > 1) & (parts[0] > 0))
+    # In doubt, the network's last layer leaves a chequer of two pixels, which this mean cancels.
+    padded, taps = np.pad(box, 1, "edge"), np.outer([1, 2, 1], [1, 2, 1]) / np.float32(16)
+    mean = sum(tap * padded[y + i, x + j] for (i, j), tap in np.ndenumerate(taps))
+    level, power = box[y, x], gain[y, x]
+    level = (level + np.minimum(3 * (power - 1), 1) * (mean - level)).clip(0, 1)
+    box[y, x] = level**power / (level**power + (1 - level) ** power)
     return alpha
 
 
