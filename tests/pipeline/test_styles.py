@@ -253,3 +253,15 @@ def test_early_exits_leave_no_more_block_edges_in_a_jpeg_sky_than_full_depth():
         return laplace(blurred)[8:-8, 8:-8].std()
 
     assert steps("balanced") < 1.1 * steps("best")
+
+
+def test_only_a_restoring_style_takes_fewer_steps_on_a_large_picture(monkeypatch):
+    def steps(**settings):
+        return foveate.analyse(ASTRONAUT[:128, 160:288], **settings).work.layer.whole().mean()
+
+    cases = [{"style": "crisp"}, {"style": "crisp", "effort": "best"}, {"style": "faithful"}]
+    small = [steps(**case) for case in cases]
+    monkeypatch.setattr("foveate.upscalers.lista.upscaler.LARGE", 128 * 16)
+    large = [steps(**case) for case in cases]
+    assert large[0] < 0.8 * small[0]
+    assert large[1:] == small[1:]

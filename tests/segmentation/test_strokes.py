@@ -95,3 +95,11 @@ def test_pictures_of_any_shape_can_be_brushed(size):
 def test_a_stroke_that_makes_no_sense_is_refused(points, radius):
     with pytest.raises(OptionError, match="stroke"):
         Stroke(True, points, radius)
+
+
+def test_a_stroke_that_grazes_the_rim_of_a_thing_does_not_remove_it_all():
+    picture, descriptors, probability = scene(MIDDLE)
+    along_the_top = Stroke(False, [(0.46, 0.28), (0.54, 0.28)], 0.01)
+    assert (
+        iou(Corrector(picture, descriptors, probability).corrected([along_the_top]), MIDDLE) > 0.7
+    )

@@ -20,7 +20,7 @@ pytest.importorskip("onnx")
 import torch
 from networks import write_network
 
-from foveate.training.restoration.loss import _periodic_part
+from foveate.training.restoration.loss import _excess_weave, _grid
 from foveate.training.upscaler import descent
 
 
@@ -62,8 +62,16 @@ def test_an_examples_input_and_both_targets_line_up():
 def test_a_woven_grid_costs_more_than_grain_of_the_same_strength():
     torch.manual_seed(0)
     grid, grain = torch.randn(1, 3, 4, 4).repeat(1, 1, 48, 48), torch.randn(1, 3, 192, 192)
-    assert _periodic_part(grid, 4) > 8 * _periodic_part(grain, 4)
-    assert _periodic_part(torch.ones_like(grid), 4) == 0
+    assert _grid(grid, 4) > 8 * _grid(grain, 4)
+    assert _grid(torch.ones_like(grid), 4) == 0
+
+
+def test_patches_of_weave_cost_more_than_grain_though_they_cancel_over_the_picture():
+    torch.manual_seed(0)
+    grain, other = 0.02 * torch.randn(2, 1, 3, 192, 192)
+    signs = torch.tensor([[1.0, -1], [-1, 1]]).repeat(3, 3).kron(torch.ones(32, 32))
+    weave = 0.02 * torch.randn(1, 3, 4, 4).repeat(1, 1, 48, 48) * signs
+    assert _excess_weave(weave, grain, 4) > 8 * _excess_weave(other, grain, 4)
 
 
 def test_a_teachers_shift_of_tone_is_not_passed_on():

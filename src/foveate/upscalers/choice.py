@@ -107,7 +107,10 @@ class UpscalerChoice:
         if isinstance(model, UnrolledModel):
             from foveate.upscalers.lista.upscaler import ListaUpscaler
 
-            return ListaUpscaler(model, self.tolerance, self.device, self.discounts_sharpening)
+            restores = not self.model and self.style != "faithful"
+            return ListaUpscaler(
+                model, self.tolerance, self.device, self.discounts_sharpening, restores
+            )
         if isinstance(model, DictionaryModel):
             from foveate.upscalers.scsr.upscaler import ScsrUpscaler
 

@@ -6,6 +6,7 @@ A superpixel is "opposed" where the mask does not yet say what the stroke says.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
@@ -13,28 +14,29 @@ from foveate.segmentation.scribbles.superpixels import Superpixels
 
 # Fitted by `python tests/strokes.py`, to simulated strokes on pictures that the head never saw.
 WEIGHTS = {
-    "like the stroke": 2.17,
-    "like the opposed superpixels that are unlike it": -3.52,
-    "like strokes of the other kind": -1.34,
-    "agreement around it": 0.28,
-    "agreement on the way to it": 0.45,
-    "agreement": 0.51,
-    "distance in colour": -0.7,
-    "distance, if the stroke is on the outline": -0.85,
-    "like the agreeing superpixels": 0.5,
-    "the stroke's own agreement": -0.44,
-    "the stroke is like the agreeing superpixels": -2.39,
-    "the stroke is on opposed superpixels": 3.84,
-    "the stroke is on the outline": -2.58,
-    "the area that is like the stroke": 0.96,
-    "keep": -0.33,
-    "constant": 1.99,
+    "like the stroke": 3.01,
+    "like the opposed superpixels that are unlike it": -2.66,
+    "like strokes of the other kind": -2.24,
+    "agreement around it": 0.09,
+    "agreement on the way to it": 0.39,
+    "agreement": 0.23,
+    "distance in colour": -1.69,
+    "distance, if the stroke is on the outline": -0.58,
+    "like the agreeing superpixels": 2.09,
+    "the stroke's own agreement": -0.81,
+    "the stroke is like the agreeing superpixels": -2.41,
+    "the stroke is on opposed superpixels": 3.39,
+    "the stroke is on the outline": -1.08,
+    "the area that is like the stroke": 1.01,
+    "keep": -1.67,
+    "constant": -2.23,
 }
 MOST_SAMPLES = 48  # of the superpixels under a stroke
 UNLIKE, ALIKE, PLAINLY_ALIKE = 0.4, 0.45, 0.55  # cosines
 OUTLINE = 0.04  # of the longer side; a stroke this near the outline is likely to touch it up
 FULL_LENGTH = 0.1  # of the width; this much of a stroke on opposed superpixels is surely no slip
 DECISIVENESS = 3
+GRAZING, THICK = 0.04, 2.2  # a depth, as a share of the longer side; and a multiple of a depth
 RIM = 0.015  # of the longer side
 LEFTOVER = 0.15  # of a region's area
 DOUBTFUL = 0.95  # an agreement
@@ -61,10 +63,24 @@ def propagate(superpixels: Superpixels, stroke: Scribble) -> np.ndarray:
     belongs = belongs & ~_rims(superpixels, belongs, opposed) | (stroke.coverage > 0.5)
     # Only what is joined to the stroke changes, however like it something else may be.
     region = superpixels.joined(belongs & opposed, stroke.coverage > 0) & (belongs | ~opposed)
+    region = _within_reach(superpixels, stroke, region)
     region |= _leftovers(superpixels, region & opposed, opposed & (stroke.against == 0))
     # Doubt beside the region would be left as a seam, or as a patch that is half transparent.
     doubt = belongs & ~opposed & (stroke.agreement < DOUBTFUL)
     return superpixels.joined(doubt, region).astype(np.float64)
+
+
+def _within_reach(superpixels: Superpixels, stroke: Scribble, region: np.ndarray) -> np.ndarray:
+    """A stroke that only grazes the rim of a thick region touches it up, and leaves the rest."""
+    opposed, centres = stroke.agreement < 0.5, superpixels.centres
+    under = opposed & (stroke.coverage > 0)
+    if stroke.is_click or opposed.all() or not (region & under).any():
+        return region
+    depth = KDTree(centres[~opposed]).query(centres)[0]
+    mean = np.average(depth, weights=stroke.coverage * superpixels.areas)
+    if mean > GRAZING or depth[region].max() < THICK * mean:
+        return region
+    return region & (KDTree(centres[under]).query(centres)[0] < GRAZING)
 
 
 def _around_click(superpixels: Superpixels, click: Scribble) -> np.ndarray:

@@ -66,9 +66,11 @@ def learn_from_teacher(
     model, steps = descent.descend(
         first, examples, schedule, device, run, workers, PerceptualLoss(device)
     )
-    if model.steps >= 8:
+    if model.steps >= 4:
         count = min(ceil(EXIT_EXAMPLES_PER_MINUTE * config.minutes), MOST_EXIT_EXAMPLES)
-        exits = model.steps // 8, model.steps // 4, model.steps // 2, model.steps
+        exits = tuple(
+            model.steps >> halvings for halvings in (3, 2, 1, 0) if model.steps >> halvings
+        )
         model = with_exit_predictor(model, exits, examples, count, config.seed)
     if config.compute_budget:
         model = replace(model, compute_budget=np.array([config.compute_budget]))

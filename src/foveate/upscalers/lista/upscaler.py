@@ -19,6 +19,8 @@ from foveate.upscalers.lista import solver
 from foveate.upscalers.lista.depth import BLOCK, depth_reach, select_blocks
 from foveate.upscalers.protocol import Weights, WorkMap
 
+LARGE, MOST_DISCOUNT = 1_200_000, 8  # pixels; and the factor by which the price of a step may rise
+
 
 @dataclass(frozen=True)
 class ListaUpscaler:
@@ -29,6 +31,8 @@ class ListaUpscaler:
     device: str = "cpu"
     # Sharpening raises a picture's detail. With this, the tolerance rises too, and the time stays.
     discounts_sharpening: bool = False
+    # The texture that a restoring style adds needs every step, and hardly shows in a large picture.
+    discounts_size: bool = False
 
     @property
     def scale(self) -> int:
@@ -39,7 +43,10 @@ class ListaUpscaler:
         return model_digest(self.model)
 
     def for_picture(self, source: Layer, workers: Workers) -> Self:
-        return self
+        if not self.discounts_size:
+            return self
+        excess = np.clip(source.size.width * source.size.height / LARGE, 1, MOST_DISCOUNT)
+        return replace(self, tolerance=self.tolerance * float(excess) ** 2, discounts_size=False)
 
     def enlarge(
         self, source: Layer, degradation: Degradation, weights: Weights | None = None
