@@ -74,6 +74,22 @@ def test_rectangles_strips_and_threads_agree(network, mask, thin_strips):
         assert np.array_equal(part, whole[top : top + height, left : left + width])
 
 
+@pytest.mark.parametrize("rows", [23, 40, 64, 100])
+def test_no_tile_is_run_twice_wherever_the_strips_are_cut(network, monkeypatch, rows):
+    model, ran, run_tile = load_onnx(network), [], OnnxModel.run
+
+    def counted(self, picture, **settings):
+        ran.append(picture.tobytes())
+        return run_tile(self, picture, **settings)
+
+    monkeypatch.setattr(OnnxModel, "run", counted)
+    monkeypatch.setattr(upscaler, "KEPT_BYTES", 0)
+    monkeypatch.setattr("foveate.pipeline.plan.STRIP_INPUT_ROWS", 4 * rows)
+    noise = np.random.default_rng(0).integers(256, size=(320, 400, 3), dtype=np.uint8)
+    foveate.upscale(noise, model=model, threads=1)
+    assert len(ran) == len(set(ran)) > 12
+
+
 def test_the_model_runs_on_the_subject_alone(network, monkeypatch):
     model, picture, ran = load_onnx(network), photo(400, 400), []
     whole, run_tile = foveate.upscale(picture, model=model), OnnxModel.run

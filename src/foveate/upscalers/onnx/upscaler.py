@@ -25,7 +25,7 @@ from foveate.upscalers.protocol import Weights
 
 # Input pixels along a tile. Smaller ones follow a subject more closely, but overlap more.
 TILE, SUBJECT_TILE = 224, 112
-KEPT_BYTES = 64 << 20  # of finished tiles for the next strip or rectangle, or a whole row of them
+KEPT_BYTES = 64 << 20  # of finished tiles for the next strip or rectangle
 
 
 class Span(NamedTuple):
@@ -78,7 +78,8 @@ class OnnxUpscaler:
             widest.width * widest.height * scale**2 * source.channels * source.dtype.itemsize
         )
 
-        @lru_cache(max(KEPT_BYTES // tile_bytes, len(columns) + 4))
+        # A cut between strips may lie where two rows of tiles fade into each other.
+        @lru_cache(max(KEPT_BYTES // tile_bytes, 2 * len(columns) + 2))
         def enlarged(tile: tuple[Span, Span]) -> np.ndarray:
             y, x = tile
             picture = source.render(window := _window(x, y), ONE_THREAD)
