@@ -96,7 +96,7 @@ def with_hair(image: Image.Image, random: np.random.Generator) -> Image.Image:
     if len(roots) < 50:
         return image
     count = int(min(len(roots) / length * random.uniform(0.4, 3), 3000)) + 1
-    locks = random.choice(roots, max(count // random.integers(1, 14), 1))
+    locks = random.choice(roots, max(count // int(random.integers(1, 14)), 1))
     lock = random.integers(len(locks), size=count)
     y, x = locks[lock].T
     down, across = np.gradient(blurred(np.minimum(depth, length), 3 + length / 8))

@@ -65,7 +65,10 @@ class Patches:
         plane = self._plain[first * step : (last - 1) * step + side].astype(float)
         moments = np.stack([plane, plane * plane])
         for count in last - first, self.shape[1]:
-            moments = sum(moments[:, i::step][:, :count] for i in range(side)).swapaxes(1, 2) / side
+            moments = (
+                np.add.reduce([moments[:, i::step][:, :count] for i in range(side)]).swapaxes(1, 2)
+                / side
+            )
         return np.sqrt((moments[1] - moments[0] ** 2).clip(0))
 
     def chequered(self, rows: slice) -> np.ndarray:
