@@ -110,7 +110,9 @@ def test_correcting_a_soft_picture_does_not_buy_it_more_steps():
     assert plans[0].work.layer.whole().mean() < 1.05 * plans[1].work.layer.whole().mean()
 
 
-def test_one_animation_gets_one_estimate(tmp_path):
+def test_one_animation_gets_one_estimate(tmp_path, monkeypatch):
+    # Integers would round differently for 64 pixels around the change.
+    monkeypatch.setattr("foveate.compute.integers.PAYS", False)
     sharp = pairs(named_degrader("sharpened", 2))[0].reduced
     changed = np.vstack([sharp[:64], gaussian_filter(sharp, (1, 1, 0))[64:]])
     first, second = map(Image.fromarray, (sharp, changed))
