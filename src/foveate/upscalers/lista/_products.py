@@ -10,10 +10,11 @@ from numba.core import cgutils
 from foveate.compute import integers, lanes
 from foveate.compute.jit import inlined, routine
 from foveate.compute.lanes import WIDTH, Pointer, prefetch, shifted
-from foveate.upscalers.lista._winograd import CHUNK, GROUP, INTEGERS, PLANE, SPECTRA_CHUNK
+from foveate.upscalers.lista._winograd import CHUNK, INTEGERS, PLANE, SPECTRA_CHUNK
 
 # Three chunks at once keep 512-bit multipliers fed, and waste less on a part-filled group.
 _SPAN = 3 if WIDTH > 4 else 1
+_LINES_AHEAD = 8  # of filters that are fetched for each block that is multiplied
 
 
 def _product(span: int, integer: bool) -> tuple[int, Any]:
@@ -22,8 +23,7 @@ def _product(span: int, integer: bool) -> tuple[int, Any]:
     All the sums stay in registers, beside one line of the filter.
     """
     columns = [(chunk, lane) for chunk in range(span) for lane in range(0, CHUNK, WIDTH)]
-    most = min(lanes.REGISTERS * 3 // 4 // len(columns), 12)
-    rows = max(count for count in range(1, most + 1) if GROUP % count == 0)
+    rows = min(lanes.REGISTERS * 3 // 4 // len(columns), 12)
     index, pitch = ir.IntType(64), CHUNK // 2 if integer else CHUNK
     zero, add = (integers.SUMS, integers.emit_dot) if integer else (lanes.VECTOR, lanes.emit_fma)
 
@@ -129,9 +129,6 @@ def _multiplier(integer: bool) -> Any:
     return multiply
 
 
-_LINES_AHEAD = int(
-    __import__("os").environ.get("LA", 8)
-)  # of filters that are fetched for each block that is multiplied
 _in_floats, _in_integers = _multiplier(integer=False), _multiplier(integer=True)
 
 

@@ -27,9 +27,7 @@ from foveate.compute.lanes import WIDTH, Lanes, Pointer, fma, load, shifted, spl
 
 CHUNK = 16
 BLOCK_CHUNK = 16 * CHUNK
-GROUP = int(
-    __import__("os").environ.get("G", 24)
-)  # blocks that are multiplied together; their spectra stay in the second-level cache
+GROUP = 24  # blocks that are multiplied together; their spectra stay in the second-level cache
 PLANE = (GROUP + 1) * CHUNK  # an odd number of cache lines, so that planes do not evict each other
 SPECTRA_CHUNK = 37 * PLANE
 INTEGERS = 19 * PLANE  # where they start; no product overwrites one that is yet to be multiplied
