@@ -10,12 +10,12 @@ import numpy as np
 from foveate.compute.jit import kernel
 from foveate.compute.lanes import WIDTH, address, load, relu, shifted, splat, store
 from foveate.compute.memory import aligned
-from foveate.compute.products import PANEL, TILE_ROWS, multiply_tile
+from foveate.compute.products import NO_BIAS, PANEL, TILE_ROWS, multiply_tile
 from foveate.compute.workers import Workers
 
 ROWS = 4 * TILE_ROWS  # pixels that are gathered at a time
 ROWS_PER_TASK = 32 * ROWS
-_NO_BIAS, _NO_RESIDUAL = np.zeros(TILE_ROWS, np.float32), np.zeros((0, 0), np.float32)
+_NO_RESIDUAL = np.zeros((0, 0), np.float32)
 
 
 class Filters(NamedTuple):
@@ -44,7 +44,7 @@ def _convolve(
 ) -> None:
     (panels, depth, _), inputs, outputs = filters.panels.shape, source.shape[1], out.shape[1]
     sums, gathered = address(scratch), shifted(address(scratch), ROWS * PANEL)
-    zeros, one, step = address(_NO_BIAS), np.intp(1), np.intp(PANEL)
+    zeros, one, step = address(NO_BIAS), np.intp(1), np.intp(PANEL)
     whole = inputs // WIDTH * WIDTH
     for first in range(0, len(out), ROWS):
         count = min(ROWS, len(out) - first)

@@ -12,7 +12,7 @@ from foveate.compute.lanes import WIDTH, Pointer, address, fma, load, shifted, s
 
 PANEL = 2 * WIDTH  # the columns of a tile
 TILE_ROWS = 6  # twelve sums and three operands fill sixteen registers
-_NO_BIAS = np.zeros(TILE_ROWS, np.float32)
+NO_BIAS = np.zeros(TILE_ROWS, np.float32)
 
 Stride = Any  # never a literal number, for which numba would compile the product again
 
@@ -61,7 +61,7 @@ def multiply(left: np.ndarray, right: np.ndarray, columns: int, out: np.ndarray)
     # The last tile overlaps the one before. With too few rows, each is a tile of six copies.
     rows = TILE_ROWS if len(left) >= TILE_ROWS else 1
     down, pitch = left.shape[1] * (rows > 1), out.shape[1] * (rows > 1)
-    depth, step, bias = len(right), right.shape[1], address(_NO_BIAS)
+    depth, step, bias = len(right), right.shape[1], address(NO_BIAS)
     for column in range(0, columns, PANEL):
         panel = shifted(address(right), column)
         for start in range(0, len(left), rows):

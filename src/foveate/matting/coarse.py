@@ -26,6 +26,11 @@ GRAIN = 4
 LEVELS = np.r_[[0] * GRAIN, GRAIN : 256 - GRAIN, [255] * GRAIN].astype(np.uint8)
 
 
+def in_levels(alpha: np.ndarray) -> np.ndarray:
+    """Float alpha [h, w] as one uint8 channel, without grain."""
+    return LEVELS.take(converted(alpha, np.uint8))[..., None]
+
+
 @dataclass(frozen=True)
 class CoarseMatte:
     """`picture` is a copy of the source, and `alpha` its matte; both are float32."""
@@ -51,7 +56,7 @@ class CoarseMatte:
             blurry = self.enlarged(self.picture, window, BICUBIC)
             add_detail(pixels, blurry, *self._colours_in(window), unknown, alpha)
             alpha = solved(pixels, alpha, unknown, np.full_like(alpha, PULL), DETAIL, ONE_THREAD)
-            return LEVELS.take(converted(alpha, np.uint8))[..., None]
+            return in_levels(alpha)
 
         return tiled(self.source.size, 1, np.dtype(np.uint8), MARGIN, solve)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from foveate.image.resampling import resize
 from foveate.io.masks.levels import UNKNOWN, known_and_unknown
 from foveate.matting.automatic.solve import matted_mask
 from foveate.matting.coarse import CoarseMatte
-from foveate.matting.refiner import Features, refine_mask, refine_matte
+
+if TYPE_CHECKING:
+    from foveate.matting.refiner import Features
 
 COARSE_SIDE = 1024
 WHOLE_PIXELS, WHOLE_UNKNOWN = 4 << 20, 1 << 20  # the most that is solved for at once
@@ -53,7 +56,7 @@ def refined(
     picture: np.ndarray,
     probability: np.ndarray,
     workers: Workers,
-    features: Features | None = None,
+    features: "Features | None" = None,
 ) -> Matte:
     """From the probability that each pixel of `picture` is the subject.
 
@@ -61,6 +64,8 @@ def refined(
     have features, go to the learnt refiner. Others are coarser, and get closed-form matting.
     """
     if features:
+        from foveate.matting.refiner import refine_mask, refine_matte  # SciPy is slow to import
+
         small = refine_mask(picture, probability, features, workers)
         return Matte(source, refine_matte(source, small), workers)
     coarse = matted_mask(packed(picture), probability, workers)

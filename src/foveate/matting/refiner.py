@@ -17,7 +17,7 @@ from foveate.image.layers import Layer, converted
 from foveate.image.resampling import BICUBIC, blurred, resize, resized
 from foveate.image.tiles import tiled
 from foveate.io.masks.levels import UNKNOWN
-from foveate.matting.coarse import LEVELS
+from foveate.matting.coarse import in_levels
 from foveate.matting.unet import CELL, UNet, by_cell
 from foveate.models.refiner import RefinerModel, bundled_refiner
 
@@ -74,7 +74,7 @@ def refine_mask(
 def refine_matte(source: Layer, small: np.ndarray) -> Layer:
     """uint8 alpha at the source's size, from the float32 alpha of a smaller copy."""
     model, prior = bundled_refiner(), resized(Layer.of(small[..., None]), source.size, BICUBIC)
-    if (plain := Layer.of(_levels(small))).size == source.size:
+    if (plain := Layer.of(in_levels(small))).size == source.size:
         return plain
 
     def solve(window: Rectangle) -> np.ndarray:
@@ -83,7 +83,7 @@ def refine_matte(source: Layer, small: np.ndarray) -> Layer:
             return np.full((*window.size[::-1], 1), under.min())
         picture = converted(source.render(window, ONE_THREAD), np.uint8)
         alpha, code = prior.render(window, ONE_THREAD)[..., 0], model.weights["matte_code"]
-        return _levels(refined_by(model, picture, alpha, code, ONE_THREAD, MATTE_REACH))
+        return in_levels(refined_by(model, picture, alpha, code, ONE_THREAD, MATTE_REACH))
 
     return tiled(source.size, 1, np.dtype(np.uint8), CELL, solve)
 
@@ -175,10 +175,6 @@ def network_inputs(pixels: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, n
     logits, inputs = np.log(prior / (1 - prior)), np.empty((*prior.shape, 4), np.float32)
     inputs[..., :3], inputs[..., 3] = pixels * np.float32(1 / 48) - 2.4, logits / 4
     return inputs, logits
-
-
-def _levels(alpha: np.ndarray) -> np.ndarray:
-    return LEVELS.take(converted(alpha, np.uint8))[..., None]
 
 
 def _under(window: Rectangle, size: Size, small: Size) -> Rectangle:

@@ -99,12 +99,3 @@ def check_shapes(arrays: Mapping[str, np.ndarray], shapes: Shapes) -> None:
             raise ModelError(f"the model has no {name}")
         if arrays[name].shape != shape:
             raise ModelError(f"its {name} has the shape {arrays[name].shape}, not {shape}")
-
-
-def checked_weights(arrays: Mapping[str, np.ndarray], shapes: Shapes) -> dict[str, np.ndarray]:
-    """Float32 copies."""
-    check_shapes(arrays, shapes)
-    weights = {name: np.array(arrays[name], np.float32, order="C") for name in shapes}
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise ModelError("its weights are not all finite")
-    return weights

@@ -1,10 +1,7 @@
 """The weights of the head that turns descriptors and pixels into a map of the salient subject."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar, NamedTuple, Self
-
-import numpy as np
+from typing import ClassVar, NamedTuple
 
 from foveate.errors import ModelError
 from foveate.models.blocks import (
@@ -13,11 +10,11 @@ from foveate.models.blocks import (
     Shapes,
     affine_shapes,
     block_shapes,
-    checked_weights,
     depth_of,
     unet_shapes,
 )
-from foveate.models.file import BUNDLED, Arrays, read_model
+from foveate.models.file import BUNDLED, read_model
+from foveate.models.network import NetworkModel
 
 DESCRIPTOR = 4 * 384  # values that describe a cell: all the stages, side by side
 
@@ -38,20 +35,16 @@ class HeadSize(NamedTuple):
         }
 
 
-@dataclass(frozen=True, eq=False)
-class HeadModel:
-    """The network in `foveate.segmentation.head`: float32 in memory, and float16 in its file."""
+class HeadModel(NetworkModel):
+    """The network in `foveate.segmentation.head`."""
 
     KIND: ClassVar[str] = "head"
-
-    weights: Arrays
-    training: str = ""
 
     def __post_init__(self) -> None:
         size = self.size
         if size.width % HEAD_SIZE or size.width < HEAD_SIZE or size.channels < 8:
             raise ModelError(f"needs a width in multiples of {HEAD_SIZE}, and 8 channels or more")
-        object.__setattr__(self, "weights", checked_weights(self.weights, size.shapes()))
+        super().__post_init__()
 
     @property
     def size(self) -> HeadSize:
@@ -60,16 +53,6 @@ class HeadModel:
 
     def layer(self, name: str) -> Affine:
         return Affine.named(self.weights, name)
-
-    def arrays(self) -> Arrays:
-        return {name: array.astype(np.float16) for name, array in self.weights.items()}
-
-    def settings(self) -> dict:
-        return self.size._asdict()
-
-    @classmethod
-    def of(cls, arrays: Arrays, settings: dict, training: str) -> Self:
-        return cls(arrays, training)
 
 
 @cache

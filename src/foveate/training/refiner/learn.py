@@ -46,8 +46,8 @@ def learn_refiner(
     check_masks(paths, masks)
     random, examples = np.random.default_rng(seed), []
     others = [path for index, path in enumerate(paths) if index % HELD_OUT]
+    composites = Composites(others, masks, cut_outs)
     for view in range(views):
-        composites = Composites(others, masks, cut_outs)
         if example := new_example(bundled_head(), composites, random, workers.silent):
             examples.append(example)
         workers.report(0.25 * (view + 1) / views)
